@@ -1,0 +1,1 @@
+"""Taxograft: screen candidate concepts, rank where they belong, and commit them."""
