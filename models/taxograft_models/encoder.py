@@ -61,7 +61,7 @@ class TextNetwork(nn.Module):
     def forward(self, tokens: Tensor, mask: Tensor | None = None) -> Tensor:
         """[texts, tokens] to unit vectors [texts, width]."""
         states = self.transformer(input_ids=tokens, attention_mask=mask).last_hidden_state.float()
-        attention = states @ self.pooling.float()
+        attention = (states * self.pooling).sum(-1)
         if mask is not None:
             attention = attention.masked_fill(~mask, -torch.inf)
         return nn.functional.normalize((attention.softmax(1)[:, None] @ states)[:, 0])
