@@ -1,0 +1,142 @@
+"""The rollout discriminator D_R, which reads tokens, and the hyper discriminator D_H, which relates a query to anchors."""
+
+from __future__ import annotations
+
+from enum import IntEnum
+
+import numpy as np
+import torch
+from torch import Tensor, nn
+from torch.nn import functional
+
+from taxograft_models.gantee.lexicon import COUNTS
+
+ANCHORS = 8
+TOKEN_WIDTH = 64
+HIDDEN = 64
+DROPOUT = 0.3
+
+
+class Kind(IntEnum):
+    """Both discriminators give a logit for each, where the paper's give one, so that a rejection has a reason."""
+
+    OURS = 0
+    NOT_A_CONCEPT = 1
+    OTHER_FIELD = 2
+
+
+class Rollout(nn.Module):
+    """D_R (GANTEE Eq. 5-6): an LSTM in each direction over the encoder's frozen word vectors."""
+
+    def __init__(self, width: int) -> None:
+        super().__init__()
+        self.project = nn.Linear(width, TOKEN_WIDTH)
+        self.usage = nn.Linear(2 * COUNTS, TOKEN_WIDTH)
+        self.ahead = nn.LSTM(TOKEN_WIDTH, HIDDEN, batch_first=True)
+        self.back = nn.LSTM(TOKEN_WIDTH, HIDDEN, batch_first=True)
+        self.dropout = nn.Dropout(DROPOUT)
+        self.judge = nn.Sequential(nn.Linear(4 * HIDDEN, HIDDEN), nn.GELU(), nn.Linear(HIDDEN, len(Kind)))
+
+    def embed(self, word_vectors: Tensor) -> Tensor:
+        """[..., width] -> [..., TOKEN_WIDTH]."""
+        return self.project(functional.layer_norm(word_vectors, word_vectors.shape[-1:]))
+
+    def forward(self, real: Tensor, embedded: Tensor, counts: Tensor) -> Tensor:
+        """`real` [n, t] marks the tokens, for which come embedded [tokens, TOKEN_WIDTH] and counts [tokens, COUNTS].
+
+        Gives logits [n, kinds].
+        """
+        inputs = self.dropout(embedded) + self.usage(torch.cat([counts / 2, counts.sign()], -1))
+        lengths = real.sum(1)
+        starts = lengths.cumsum(0) - lengths
+        # Short texts run apart from long ones, which spares most of the padding. A packed sequence is slower.
+        order = lengths.argsort()
+        groups = order.split(-(-len(order) // min(3, 1 + len(order) // 48)))
+        summaries = torch.cat([self._summarise(inputs, starts[group, None], lengths[group, None]) for group in groups])
+        return self.judge(summaries)[order.argsort()]
+
+    def _summarise(self, inputs: Tensor, starts: Tensor, lengths: Tensor) -> Tensor:
+        """Each direction's final state, and the strongest value that each of its units reached."""
+        steps = torch.arange(int(lengths.max()), device=inputs.device)
+        ahead = self.ahead(functional.embedding(starts + steps.minimum(lengths - 1), inputs))[0]
+        back = self.back(functional.embedding(starts + (lengths - 1 - steps).clamp(min=0), inputs))[0]
+        states = torch.cat([ahead, back], -1)
+        final = states.gather(1, (lengths - 1)[..., None].expand(-1, 1, 2 * HIDDEN))[:, 0]
+        return torch.cat([final, (states - 2 * (steps >= lengths)[..., None]).max(1).values], -1)
+
+
+class Hyper(nn.Module):
+    """D_H (GANTEE Eq. 7-8), with products of query and anchor: the paper's sum cannot see how the two relate."""
+
+    root: Tensor
+
+    def __init__(self, width: int) -> None:
+        super().__init__()
+        self.register_buffer("root", torch.zeros(width))
+        self.meaning = nn.Sequential(nn.Dropout(DROPOUT), nn.Linear(3 * width, 2 * HIDDEN))
+        self.closeness = nn.Linear(ANCHORS + 3, 2 * HIDDEN)
+        self.judge = nn.Sequential(nn.GELU(), nn.Dropout(DROPOUT), nn.Linear(2 * HIDDEN, len(Kind)))
+
+    def relate(self, queries: Tensor, anchors: Tensor) -> Tensor:
+        """queries [n, width], anchors [n, ANCHORS, width] -> the input of `forward`, which no weight affects."""
+        scale = queries.shape[1] ** 0.5
+        similarities = (anchors * queries[:, None]).sum(-1)
+        anchor = ((10 * similarities).softmax(1)[..., None] * anchors).sum(1)
+        agreement = anchors.mean(1).norm(dim=1)
+        to_anchor = functional.cosine_similarity(queries, anchor)
+        closeness = torch.cat([similarities, torch.stack([queries @ self.root, agreement, to_anchor], 1)], 1)
+        return torch.cat([queries * scale, anchor * scale, queries * anchor * scale**2 / 2, (closeness - 0.5) * 8], 1)
+
+    def forward(self, relations: Tensor) -> Tensor:
+        """-> logits [n, kinds]."""
+        meaning, closeness = relations.tensor_split([-self.closeness.in_features], dim=1)
+        return self.judge(self.meaning(meaning) + self.closeness(closeness))
+
+
+class Discriminators(nn.Module):
+    """D_R, D_H and what training settled for them.
+
+    `threshold` is the gamma of GANTEE Eq. 1. A candidate that D_R alone puts below `cut` never reaches the encoder.
+    """
+
+    calibrated: Tensor
+    threshold: Tensor
+    cut: Tensor
+
+    def __init__(self, width: int) -> None:
+        super().__init__()
+        self.rollout = Rollout(width)
+        self.hyper = Hyper(width)
+        self.early = _mean_of(1)
+        self.final = _mean_of(2)
+        self.register_buffer("calibrated", torch.tensor(False))
+        self.register_buffer("threshold", torch.tensor(0.5))
+        self.register_buffer("cut", torch.tensor(0.0))
+        self.eval()
+
+    def belief(self, rollout: Tensor, hyper: Tensor | None = None) -> Tensor:
+        """The calibrated log-odds [n] that a candidate belongs, from the logits of D_R alone or of both."""
+        return (self.early if hyper is None else self.final)(margins(rollout, hyper))[:, 0]
+
+
+def margins(rollout: Tensor, hyper: Tensor | None = None) -> Tensor:
+    """For each discriminator, its log-odds of OURS and its log-probability that the text is some concept."""
+    columns = []
+    for logits in (rollout,) if hyper is None else (rollout, hyper):
+        columns.append(logits[:, Kind.OURS] - logits[:, Kind.OURS + 1 :].logsumexp(1))
+        columns.append(functional.logsigmoid(logits[:, Kind.OURS] - logits[:, Kind.NOT_A_CONCEPT]))
+    return torch.stack(columns, 1)
+
+
+def gather_anchors(names: np.ndarray, rows: np.ndarray) -> Tensor:
+    """[n, ANCHORS, width] for the rows that a search found. The nearest stands in for any that are missing."""
+    return torch.from_numpy(names[np.where(rows < 0, rows[:, :1], rows)])
+
+
+def _mean_of(discriminators: int) -> nn.Linear:
+    """A layer over `margins` that starts as the mean of the log-odds."""
+    layer = nn.Linear(2 * discriminators, 1)
+    with torch.no_grad():
+        layer.weight.copy_(torch.tensor([1 / discriminators, 0.0]).repeat(discriminators))
+        layer.bias.zero_()
+    return layer
