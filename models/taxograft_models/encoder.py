@@ -133,7 +133,7 @@ class Encoder:
         if self.device == "cpu":
             from taxograft_models.int8 import Int8Network
 
-            return Int8Network(self.network, (self.exports or shared_exports()) / f"encoder-{self.fingerprint}.onnx")
+            return Int8Network(self.network, (self.exports or shared_exports()) / self.fingerprint / "encoder.onnx")
         network = self.network().half().to(self.device)
         return torch.inference_mode()(lambda texts: network.embed(texts, CUDA_BATCH).cpu().numpy())
 

@@ -1,0 +1,144 @@
+"""Self-supervised training of a whole bundle, from the taxonomy alone."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from functools import partial
+from pathlib import Path
+
+import numpy as np
+import torch
+
+from taxograft_models.bundle import Bundle
+from taxograft_models.calibration import calibrate
+from taxograft_models.encoder import Encoder
+from taxograft_models.episodes import FOLD_SHARE, Episode, View
+from taxograft_models.gantee.training import train_discriminators
+from taxograft_models.metrics import scaled_mrr
+from taxograft_models.progress import Progress, silent, tracked
+from taxograft_models.reading import Reader
+from taxograft_models.recipe import Recipe
+from taxograft_models.retrieval import VectorIndex
+from taxograft_models.splits import draw, hold_out
+from taxograft_models.ssmono import fitting
+from taxograft_models.ssmono.cones import Hierarchy
+from taxograft_models.ssmono.scorer import Scorer
+from taxograft_models.ssmono.tuning import fit_hierarchy, tune
+from taxograft_models.taxonomy import Taxonomy
+
+FEWEST_EDGES = 100  # with fewer, the starter scorer knows better than the taxonomy can teach
+VALIDATION_SHARE, MOST_VALIDATION = 0.08, 500
+UNSEEN_SHARE, MOST_UNSEEN = 0.25, 3000
+HIERARCHY_STEPS = 300
+SCORER_RATE = 1.5e-3
+
+
+@dataclass(frozen=True, slots=True)
+class Training:
+    bundle: Bundle
+    validation_mrr: float | None  # scaled; None where the taxonomy is too small to hold any out
+    current_mrr: float | None
+    better: bool  # whether `bundle` should replace the current one
+
+
+def train(
+    taxonomy: Taxonomy,
+    recipe: Recipe,
+    *,
+    current: Bundle | None = None,
+    encoder: str | None = None,
+    cache: Path | None = None,
+    device: str = "cpu",
+    progress: Progress = silent,
+) -> Training:
+    torch.manual_seed(0)
+    taxonomy = Taxonomy(taxonomy)  # without the rows of removed concepts
+    starter = Bundle.starter(taxonomy, encoder)
+    current = current or starter
+    trainer = Trainer(taxonomy, recipe, cache, device, progress)
+    bundle, ours, theirs = starter, None, None
+    if taxonomy.edge_count >= FEWEST_EDGES:
+        theirs = validate(current.scorer, trainer.validation_episodes(current))
+        bundle = trainer.train_placement(starter)
+        examples = trainer.validation_episodes(bundle)
+        ours = validate(bundle.scorer, examples)
+        if ours >= theirs:
+            recalibrate(bundle.scorer, examples)
+        elif current.trained:
+            return Training(current, ours, theirs, better=False)
+        else:  # The starter keeps placing, and still gains a trained screen.
+            bundle = starter
+    facts = {"concepts": len(taxonomy), "validation_mrr": ours if bundle is not starter else theirs}
+    return Training(replace(trainer.add_screen(bundle), facts=facts), ours, theirs, better=True)
+
+
+class Trainer:
+    def __init__(self, taxonomy: Taxonomy, recipe: Recipe, cache: Path | None, device: str, progress: Progress) -> None:
+        self.taxonomy = taxonomy
+        self.recipe = recipe
+        self.cache = cache
+        self.device = device
+        self.progress = progress
+        # Chosen by id and never trained on, so that it is as new to an earlier model as to this one.
+        count = min(round(VALIDATION_SHARE * len(taxonomy)), MOST_VALIDATION)
+        self.validation = [row for group in draw(taxonomy, range(len(taxonomy)), count, "validation") for row in group]
+
+    def view(self, bundle: Bundle) -> View:
+        reader = Reader(Encoder(bundle.encoder, self.device), bundle.tuned, self.cache)
+        profiles = reader.read_all(self.taxonomy.concepts, self.progress)
+        return View(self.taxonomy, profiles, bundle.hierarchy, partial(reader.texts.encode))
+
+    def validation_episodes(self, bundle: Bundle) -> list[Episode]:
+        return self.view(bundle).episodes(self.validation)
+
+    def train_placement(self, starter: Bundle) -> Bundle:
+        """A scorer would over-trust a hierarchy learned from its own examples, so the two get different concepts."""
+        taxonomy, recipe = self.taxonomy, self.recipe
+        plain = self.view(starter)
+        count = min(round(UNSEEN_SHARE * len(taxonomy)), MOST_UNSEEN)
+        unseen = draw(taxonomy, set(range(len(taxonomy))).difference(self.validation), count, "unseen")
+        seen = hold_out(taxonomy, self.validation + [row for group in unseen for row in group])
+
+        encoder = Encoder(starter.encoder, self.device)
+        hierarchy, tuned = Hierarchy(encoder.width), {}
+        if recipe.tuning_tokens:
+            budget = {"tokens": recipe.tuning_tokens, "epochs": recipe.tuning_epochs}
+            tuned = tune(encoder, seen.rest, hierarchy, **budget, progress=self.progress)
+        else:
+            fit_hierarchy(plain.profiles.texts[seen.kept], seen.rest, hierarchy, HIERARCHY_STEPS, self.progress)
+        bundle = replace(
+            starter, scorer=Bundle.starter(taxonomy, starter.encoder).scorer, hierarchy=hierarchy, tuned=tuned
+        )
+
+        learned = self.view(bundle)
+        parts = max(1, round(count / (FOLD_SHARE * len(taxonomy))))
+        folds = [(learned, [row for group in unseen[part::parts] for row in group]) for part in range(parts)]
+        folds += [(plain, fold) for fold in plain.folds(min(recipe.episodes, len(taxonomy)), self.validation)]
+        episodes = [e for view, fold in tracked(folds, "Holding out", self.progress) for e in view.episodes(fold)]
+        steps = round(recipe.scorer_epochs * len(episodes) / fitting.BATCH)
+        fitting.fit(bundle.scorer.to(self.device), episodes, steps, SCORER_RATE, self.progress)
+        bundle.scorer.cpu()
+        return bundle
+
+    def add_screen(self, bundle: Bundle) -> Bundle:
+        encoder = Encoder(bundle.encoder, self.device)
+        names = Reader(encoder, {}, self.cache).caches[0].encode([one.name for one in self.taxonomy.concepts])
+        settings = {"steps": self.recipe.screen_steps, "device": self.device, "progress": self.progress}
+        discriminators = train_discriminators(self.taxonomy, encoder, names, VectorIndex(names), **settings)
+        return replace(bundle, discriminators=discriminators, width=encoder.width)
+
+
+def validate(scorer: Scorer, episodes: Sequence[Episode]) -> float:
+    """Scaled MRR, in which a true position that is off the shortlist counts as ranked very low."""
+    rankings = []
+    for episode, logits in zip(episodes, scorer.logits([one.evidence for one in episodes]), strict=True):
+        ranks = (np.flatnonzero(episode.right[np.argsort(-logits)]) + 1).tolist()
+        rankings.append(ranks + [10**6] * (episode.answers - len(ranks)))
+    return scaled_mrr(rankings)
+
+
+def recalibrate(scorer: Scorer, episodes: Sequence[Episode]) -> None:
+    scored = zip(episodes, scorer.logits([one.evidence for one in episodes]), strict=True)
+    examples = [(logits, one.evidence.positions[:, 1] > 0, one.right) for one, logits in scored]
+    scorer.calibration.copy_(torch.from_numpy(calibrate(examples, scorer.calibration.numpy())))
