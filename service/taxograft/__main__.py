@@ -1,0 +1,3 @@
+from taxograft.cli import main
+
+main()

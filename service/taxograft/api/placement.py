@@ -1,0 +1,54 @@
+"""POST /enter and /expand."""
+
+from typing import Annotated
+
+from fastapi import Request, Response
+from pydantic import Field
+
+from taxograft import limits
+from taxograft.api.bodies import Body, Candidates, Id, example
+from taxograft.api.routing import new_router, reply
+from taxograft.errors import InputError
+from taxograft.placement import Enter, Expand
+from taxograft.results import Placement, Results, Verdict
+
+router = new_router("placement")
+
+Threshold = Annotated[float | None, Field(ge=0, le=1, description="Accept from this probability, not the model's.")]
+
+
+class EnterRequest(Body):
+    model_config = example(concepts=["kefir", "cheddar", "click here to subscribe"])
+
+    concepts: Candidates
+    threshold: Threshold = None
+
+
+class ExpandRequest(Body):
+    model_config = example(concepts=["gorgonzola", {"name": "yuzu", "definition": "a sour citrus fruit"}], k=3)
+
+    concepts: Candidates
+    k: int = Field(limits.DEFAULT_K, ge=1, le=limits.MAX_K, description="Positions for each concept.")
+    within: Id | None = Field(None, description="Place only at or below this concept.")
+    screen: bool = Field(False, description="Screen first, and place only the accepted concepts.")
+    threshold: Threshold = None
+    reasons: bool = Field(False, description="Give the evidence for each position.")
+
+
+@router.post("/expand", response_model=Results[Placement])
+async def expand(body: ExpandRequest, request: Request) -> Response:
+    """Ranks the positions where each concept belongs. Changes nothing."""
+    if len(body.concepts) * body.k > limits.POSITIONS_PER_REQUEST:
+        raise InputError(
+            f"{len(body.concepts):,} concepts with k={body.k} is more than the limit of "
+            f"{limits.POSITIONS_PER_REQUEST:,} positions. Send fewer concepts at a time."
+        )
+    job = Expand(body.k, body.within, Enter(body.threshold) if body.screen else None, body.reasons)
+    return reply(await request.state.batcher.submit(job, [c.concept() for c in body.concepts], request.receive))
+
+
+@router.post("/enter", response_model=Results[Verdict])
+async def enter(body: EnterRequest, request: Request) -> Response:
+    """Says of each concept whether it is new and belongs here, is noise, or is there already. Changes nothing."""
+    job = Enter(body.threshold)
+    return reply(await request.state.batcher.submit(job, [c.concept() for c in body.concepts], request.receive))

@@ -1,0 +1,36 @@
+"""The `taxograft` command. Commands only translate, and import the engine late so that `--help` is quick."""
+
+import sys
+
+import typer
+
+from taxograft.cli import files, history, models, serving, streams
+from taxograft_models.errors import TaxograftError
+
+COMMANDS = {
+    "serve": serving.serve,
+    "import": files.import_file,
+    "train": models.train,
+    "enter": streams.enter,
+    "expand": streams.expand,
+    "evaluate": models.evaluate,
+    "export": files.export,
+    "history": history.history,
+    "undo": history.undo,
+}
+
+
+def main() -> None:
+    app = typer.Typer(
+        help="Screen candidate concepts, rank where they belong in a taxonomy, and commit them.",
+        no_args_is_help=True,
+        add_completion=False,
+        rich_markup_mode=None,
+        pretty_exceptions_enable=False,
+    )
+    for name, command in COMMANDS.items():
+        app.command(name)(command)
+    try:
+        app(prog_name="taxograft")
+    except (TaxograftError, OSError) as error:
+        sys.exit(f"Error: {error}")

@@ -1,0 +1,144 @@
+"""A three-way merge of the file last imported, the store, and a later version of the file."""
+
+from collections.abc import Callable, Collection, Iterable, Mapping
+from dataclasses import replace
+from graphlib import CycleError, TopologicalSorter
+from itertools import pairwise
+
+from taxograft.changes import by_id
+from taxograft.formats import Note, Reading
+from taxograft_models.taxonomy import Concept, Entry
+
+type Entries = Mapping[str, Entry]
+
+
+def shared_concepts(base: Entries, theirs: Iterable[Entry]) -> int:
+    """Counts the concepts with the same id and name in both: ids alone agree by chance when they are numbers."""
+    return sum(entry.id in base and _name(base[entry.id]) == _name(entry) for entry in theirs)
+
+
+class Reconciliation:
+    """`merged` has the changes of both sides. Where they clash the store's stands, and `notes` says so.
+
+    `committed` is every version of a concept that was written since `base`. It tells a commit that has come back in an
+    exported file from another concept that was given the same id elsewhere.
+    """
+
+    def __init__(
+        self,
+        base: Entries,
+        ours: Entries,
+        reading: Reading,
+        committed: Iterable[Entry],
+        mint: Callable[[str, str | None], str],
+    ) -> None:
+        self.notes: list[Note] = []
+        self._theirs = by_id(reading.entries)
+        self._base = dict(base)
+        for entry in (*committed, *ours.values()):
+            theirs = self._theirs.get(entry.id)
+            if theirs and entry.id not in self._base and _name(theirs) == _name(entry):
+                self._base[entry.id] = entry
+        self._ours = self._with_settled_ids(ours, mint)
+        merged = (self._merge(id, reading.retired) for id in {**self._theirs, **self._ours})
+        self.merged = by_id(entry for entry in merged if entry)
+        self._bridge_gaps()
+        self._break_cycles()
+
+    def _with_settled_ids(self, ours: Entries, mint: Callable[[str, str | None], str]) -> Entries:
+        """Gives a concept added here the file's id for it, or a new one if the file uses its id for another."""
+        arrivals = {(_name(entry), entry.parents): id for id, entry in self._theirs.items() if id not in self._base}
+        new_ids: dict[str, str] = {}
+        for id, entry in ours.items():
+            if id in self._base:
+                continue
+            parents = tuple(new_ids.get(parent, parent) for parent in entry.parents)
+            if twin := arrivals.pop((_name(entry), parents), None):
+                new_ids[id] = twin
+                self._base[twin] = Entry(twin, Concept(entry.concept.name), parents)
+                self._note(entry, f"is in the file as {twin!r}; it now has that id")
+            elif id in self._theirs:
+                new_ids[id] = mint(entry.concept.name, parents[0] if parents else None)
+                self._note(entry, f"has an id that the file gives to another concept; it is now {new_ids[id]!r}")
+        return by_id(
+            Entry(new_ids.get(id, id), entry.concept, tuple(new_ids.get(parent, parent) for parent in entry.parents))
+            for id, entry in ours.items()
+        )
+
+    def _merge(self, id: str, obsolete: Collection[str]) -> Entry | None:
+        base, ours, theirs = self._base.get(id), self._ours.get(id), self._theirs.get(id)
+        if ours and id in obsolete:
+            if ours != base:
+                self._note(ours, "was committed here, but is obsolete in the file; removed")
+            return None
+        if ours == base:
+            return theirs
+        if theirs in (base, ours):
+            return ours
+        assert base is not None
+        if not ours:
+            self._note(base, "was removed here and changed in the file; it stays removed")
+            return None
+        if not theirs:
+            self._note(ours, "was changed here and removed from the file; kept")
+            return ours
+        was, here, there = base.concept, ours.concept, theirs.concept
+        concept = Concept(
+            self._text(ours, "name", was.name, here.name, there.name),
+            self._text(ours, "definition", was.definition, here.definition, there.definition),
+            _merged_list(was.synonyms, here.synonyms, there.synonyms),
+        )
+        return Entry(id, concept, _merged_list(base.parents, ours.parents, theirs.parents))
+
+    def _text(self, entry: Entry, field: str, base: str, ours: str, theirs: str) -> str:
+        if len({base, ours, theirs}) == 3:
+            self._note(entry, f"had its {field} changed here, and in the file to {theirs!r}; the change here is kept")
+        return theirs if ours == base else ours
+
+    def _bridge_gaps(self) -> None:
+        """A concept whose parent one side removed goes under that parent's nearest remaining ancestors."""
+        for id, entry in self.merged.items():
+            if all(parent in self.merged for parent in entry.parents):
+                continue
+            reached, seen = list(entry.parents), {id, *entry.parents}
+            for parent in reached:
+                if parent not in self.merged:
+                    above = (self._ours.get(parent) or self._theirs[parent]).parents
+                    reached += [ancestor for ancestor in above if ancestor not in seen]
+                    seen.update(above)
+            self.merged[id] = replace(entry, parents=tuple(parent for parent in reached if parent in self.merged))
+            self._note(entry, "was under a concept that has been removed; moved up")
+
+    def _break_cycles(self) -> None:
+        """The store has no cycle, so each one has an edge from elsewhere, and that edge goes."""
+        while cycle := self._find_cycle():
+            child, parent = next((c, p) for p, c in pairwise(cycle) if p not in self._our_parents(c))
+            entry = self.merged[child]
+            parents = tuple(other for other in entry.parents if other != parent) or self._our_parents(child)
+            self.merged[child] = replace(entry, parents=parents)
+            self._note(entry, f"would close a cycle with a move made here; not put under {parent!r}")
+
+    def _our_parents(self, id: str) -> tuple[str, ...]:
+        parents = self._ours[id].parents if id in self._ours else ()
+        return tuple(parent for parent in parents if parent in self.merged)
+
+    def _find_cycle(self) -> list[str]:
+        try:
+            TopologicalSorter({id: entry.parents for id, entry in self.merged.items()}).prepare()
+        except CycleError as error:
+            return error.args[1]
+        return []
+
+    def _note(self, entry: Entry, message: str) -> None:
+        self.notes.append(Note(entry.id, f"{entry.concept.name!r} {message}"))
+
+
+def _name(entry: Entry) -> str:
+    return entry.concept.name.casefold()
+
+
+def _merged_list(base: tuple[str, ...], ours: tuple[str, ...], theirs: tuple[str, ...]) -> tuple[str, ...]:
+    if ours == base:
+        return theirs
+    kept = [item for item in ours if item in theirs or item not in base]
+    return tuple(dict.fromkeys(kept + [item for item in theirs if item not in base]))

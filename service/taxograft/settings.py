@@ -1,0 +1,62 @@
+"""The TAXOGRAFT_* environment variables."""
+
+import os
+from typing import Annotated, Literal, Self
+
+from pydantic import SecretStr, ValidationError, field_validator, model_validator
+from pydantic_settings import BaseSettings, NoDecode, SettingsConfigDict
+
+from taxograft.errors import SettingsError
+
+PREFIX = "TAXOGRAFT_"
+
+
+class Settings(BaseSettings):
+    """Keyword arguments override the environment. An empty variable counts as unset."""
+
+    model_config = SettingsConfigDict(env_prefix=PREFIX, env_ignore_empty=True, frozen=True)
+
+    api_key: SecretStr | None = None
+    read_only_key: SecretStr | None = None
+    database_url: SecretStr | None = None
+    device: Literal["auto", "cpu", "cuda"] = "auto"
+    encoder: str | None = None
+    id_range: Annotated[tuple[int, int] | None, NoDecode] = None
+    log_level: Literal["debug", "info", "warning", "error"] = "info"
+
+    @field_validator("id_range", mode="before")
+    @classmethod
+    def _split_range(cls, value: object) -> object:
+        if not isinstance(value, str):
+            return value
+        first, _, last = value.partition("-")
+        if not (first.isdecimal() and last.isdecimal() and int(first) <= int(last)):
+            raise ValueError(f"{value!r} is not a range; write FIRST-LAST, such as 9000-9999")
+        return int(first), int(last)
+
+    @model_validator(mode="after")
+    def _check_keys(self) -> Self:
+        if self.read_only_key and self.api_key in (None, self.read_only_key):
+            raise ValueError(f"{PREFIX}READ_ONLY_KEY needs {PREFIX}API_KEY to be set too, to another value")
+        return self
+
+    def environment(self) -> dict[str, str]:
+        """What gives a child process these settings."""
+        variables = dict(os.environ)
+        for name, value in self:
+            match value:
+                case SecretStr():
+                    value = value.get_secret_value()
+                case (first, last):
+                    value = f"{first}-{last}"
+            variables[PREFIX + name.upper()] = "" if value is None else str(value)
+        return variables
+
+
+def read_settings() -> Settings:
+    try:
+        return Settings()
+    except ValidationError as error:
+        fault = error.errors()[0]
+        variable = f"{PREFIX}{str(fault['loc'][0]).upper()}: " if fault["loc"] else ""
+        raise SettingsError(variable + fault["msg"].removeprefix("Value error, ")) from None
