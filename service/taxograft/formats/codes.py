@@ -54,14 +54,22 @@ def _is_numbering(stems: Collection[str]) -> bool:
 
 
 def look_hierarchical(codes: Sequence[str]) -> bool:
-    """Serial numbers also start with one another (34 and 342), but they leave few gaps."""
-    parents = code_parents(codes)
-    numbers = [int(code) for code in codes if code.isdecimal() and len(code) < _MAX_LENGTH]
-    serial = 2 * len(numbers) > len(codes) >= len(numbers) > 0.5 * (max(numbers) - min(numbers))
-    if serial and not any(code.startswith("0") and len(code) > 1 for code in parents):
+    if _are_serial(codes):
         return False
+    parents = code_parents(codes)
     if is_padded(codes):
         return len(parents) >= 0.7 * len(codes)
     shortest = min(map(len, codes), default=0)
-    longer = sum(len(code) > shortest + 1 and code not in parents and not span(code) for code in codes)
-    return 2 * len(parents) >= len(codes) > 0 and longer <= 0.1 * len(codes)
+    orphans = sum(len(code) > shortest + 1 and code not in parents and not span(code) for code in codes)
+    return 2 * len(parents) >= len(codes) > 0 and orphans <= 0.1 * len(codes)
+
+
+def _are_serial(codes: Sequence[str]) -> bool:
+    """Serial numbers also start with one another (34 and 342), but only they run on from 339 to 340."""
+    known = set(codes)
+    matches = (re.fullmatch(r"(.*?)(\d{1,18}0)", code[-_MAX_LENGTH * 4 :]) for code in codes if code.endswith("0"))
+    tens = [match for match in matches if match and match[1][:-1] not in known]
+    carried = sum(
+        any(f"{match[1]}{int(match[2]) - 1:0{width}}" in known for width in (1, len(match[2]))) for match in tens
+    )
+    return carried > 0.3 * len(tens) and 40 * len(tens) > len(codes)

@@ -7,14 +7,13 @@ from collections.abc import Iterable, Iterator
 from itertools import count
 
 from taxograft.formats import codes
-from taxograft.formats.sources import FormatError
-
-PATH_SEPARATOR = " > "
+from taxograft.formats.sources import PATH_SEPARATOR, FormatError
 
 _NUMBERED = re.compile(r"(.*?)([0-9]{1,18})([^0-9]*)", re.DOTALL)
 _UUID = re.compile(r"(.*)[0-9a-f]{8}(?:-[0-9a-f]{4}){3}-[0-9a-f]{12}")
 _NAMESPACE = re.compile(r"(?:\S*[/#:])?")
 _MAX_PATTERNED = 300
+_MAX_SERIES = 30
 
 
 class IdMinter:
@@ -40,8 +39,8 @@ class IdMinter:
         for match in filter(None, map(_NUMBERED.fullmatch, known)):
             self._series.setdefault((match[1], match[3]), []).append(match[2])
         self._main = max(self._series, key=lambda key: len(self._series[key]), default=("", ""))
-        shared = sum(len(numbers) for numbers in self._series.values() if len(numbers) > 1 or len(known) == 1)
-        self._numbered = 2 * shared >= len(known)
+        sizes = sorted(map(len, self._series.values()), reverse=True)
+        self._numbered = 2 * sum(size for size in sizes[:_MAX_SERIES] if size > 1 or len(known) == 1) >= len(known)
 
         self._padded = codes.is_padded(known)
         self._steps: dict[int, str] = {}
@@ -93,7 +92,7 @@ class IdMinter:
         if self._range:
             numbers: Iterable[int] = range(self._range[0], self._range[1] + 1)
         else:
-            # Series that share one counter never repeat a number, so start above all those of this width.
+            # A padded series that has used its highest number goes on in its gaps, to keep its width.
             usual = int(_commonest(str(len(number)) for number in digits) or 1)
             highest = max((int(number) for number in digits if width == 1 or len(number) == width), default=0)
             numbers = count(1 if width > 1 and highest + 1 >= 10**usual else highest + 1)

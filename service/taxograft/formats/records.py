@@ -1,11 +1,17 @@
 """What readers find in a file, and the one step that repairs it into a taxonomy and reports how."""
 
+import re
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
 
 from taxograft.formats.cycles import links_to_cut
 from taxograft.formats.sources import FormatError
 from taxograft_models.taxonomy import Concept, Entry
+
+# What files write for a root, unless a concept has it as its id.
+NO_PARENT = frozenset(
+    {"", "0", "0.0", "-1", "-", "--", "–", "—", "null", "none", "nan", "na", "n/a", "#n/a", "\\n", "root"}
+)
 
 
 @dataclass(frozen=True)
@@ -57,12 +63,15 @@ def repair(format: str, records: Sequence[Record], notes: Sequence[Note]) -> Rea
         raise FormatError("the file holds no concepts" + (" that are not obsolete." if merged else "."))
     retired = merged.keys() - live.keys()
     if retired:
-        notes.append(Note("file", f"obsolete concepts left out: {len(retired):,}; their ids will not be reused"))
+        notes.append(
+            Note("file", f"obsolete or merged concepts left out: {len(retired):,}; their ids will not be reused")
+        )
 
     parents: dict[str, list[str]] = {id: [] for id in live}
     for id, record in live.items():
         if not record.name.strip():
-            notes.append(Note(record.where, f"{id} has no label; its id is used as its name"))
+            record.name = (re.split("[/#]", id.rstrip("/#"))[-1] if "://" in id else id) or id
+            notes.append(Note(record.where, f"{id} has no label; it is named {record.name!r}"))
         for parent in dict.fromkeys(record.parents):
             if fault := _fault(id, parent, merged):
                 notes.append(Note(record.where, f"{id} {fault}; that link is left out"))
@@ -75,7 +84,7 @@ def repair(format: str, records: Sequence[Record], notes: Sequence[Note]) -> Rea
         notes.append(Note(live[id].where, f"{id} is in a cycle; its link to the parent {parent} is left out"))
 
     entries = [
-        Entry(id, tidy(record.name.strip() or id, record.definition, record.synonyms), tuple(parents[id]))
+        Entry(id, tidy(record.name, record.definition, record.synonyms), tuple(parents[id]))
         for id, record in live.items()
     ]
     return Reading(format, entries, frozenset(retired), notes)

@@ -1,7 +1,9 @@
 """The user's file, the options that say how to read it, and the limits on it."""
 
+import io
 import json
-from collections.abc import Iterator
+import re
+from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass, field
 from functools import cached_property
@@ -12,7 +14,14 @@ from taxograft_models.errors import TaxograftError
 MAX_FILE_BYTES = 256 * 2**20
 MAX_UNPACKED_BYTES = 512 * 2**20
 MAX_CELLS = 20_000_000
+MAX_LINE_LENGTH = 1_000_000
 MAX_NESTING = 200
+
+# How ZIP files (XLSX, ODS) and OLE files (XLS) begin.
+WORKBOOK_MARKS = (b"PK\x03\x04", b"\xd0\xcf\x11\xe0")
+
+# Where a file has no ids, the path of a concept is its id.
+PATH_SEPARATOR = " > "
 
 
 class FormatError(TaxograftError):
@@ -33,7 +42,7 @@ class ReadOptions:
     sheet: str | None = _option("Sheet of a workbook. Default: the one that holds a taxonomy.")
     encoding: str | None = _option("Text encoding of a file that is not Unicode, such as cp1252.")
     syntax: str | None = _option(
-        "Syntax of a text file whose name and content mislead: table, paths, outline, json, obo, turtle or rdfxml."
+        "Syntax of a text file whose name and content mislead: table, list, json, obo, turtle or rdfxml."
     )
 
 
@@ -55,6 +64,29 @@ class Source:
     def text(self) -> str:
         with decoding():
             return self.data.decode(self.encoding)
+
+    @cached_property
+    def newline(self) -> str:
+        match = re.search(r"\r\n|\r|\n", self.text)
+        return match[0] if match else "\n"
+
+    @cached_property
+    def lines(self) -> list[str]:
+        """With their endings. `str.splitlines` would also break at characters that labels may hold."""
+        return io.StringIO(self.text, newline="").readlines()
+
+    def join(self, lines: Iterable[str]) -> bytes:
+        """Ends the lines that lack an ending, except the last if the file's own last line does."""
+        text = "".join(line if line.endswith(("\n", "\r")) else line + self.newline for line in lines)
+        return self.encode(text if self.text.endswith(("\n", "\r")) else text.removesuffix(self.newline))
+
+    def encode(self, text: str) -> bytes:
+        try:
+            return text.encode(self.encoding)
+        except UnicodeEncodeError as error:
+            raise FormatError(
+                f"{text[error.start]!r} cannot be written in {self.encoding}. Save the file as UTF-8 and import it."
+            ) from error
 
 
 @contextmanager

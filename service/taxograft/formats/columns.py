@@ -1,0 +1,252 @@
+"""Which row of a table is its header, and what each column holds."""
+
+from collections import Counter
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+
+from taxograft.formats import codes
+from taxograft.formats.delimited import HEAD_ROWS
+from taxograft.formats.grids import cell
+from taxograft.formats.headers import Meaning, given_roles, meaning, tier
+from taxograft.formats.languages import choose_language, distance
+from taxograft.formats.records import Note
+from taxograft.formats.sources import FormatError, ReadOptions
+
+type Rows = Sequence[Sequence[str]]
+
+_SEPARATORS = ("->", "=>", ">>", ">", "»", "›", "→", "::", "|", "/", "\\")
+
+
+@dataclass(frozen=True)
+class Level:
+    name: int
+    id: int | None = None
+
+
+@dataclass(frozen=True)
+class Columns:
+    """Numbers from 0. The hierarchy comes from the first that is set of parents, path, levels, code and depth."""
+
+    header: int = -1
+    id: int | None = None
+    name: int | None = None
+    definition: int | None = None
+    synonyms: int | None = None
+    parents: tuple[int, ...] = ()
+    parent_name: int | None = None
+    path: int | None = None
+    levels: tuple[Level, ...] = ()
+    code: int | None = None
+    override: int | None = None
+    depth: int | None = None
+    obsolete: int | None = None
+    status: int | None = None
+
+    @property
+    def layout(self) -> str | None:
+        if self.parents:
+            return "parents"
+        if self.path is not None or self.levels:
+            return "paths"
+        return "codes" if self.code is not None else "depths" if self.depth is not None else None
+
+
+def path_separator(paths: Sequence[str], strict: bool = False) -> str | None:
+    """`strict` is for text that may not be paths at all: their starts must then be shared or listed."""
+    for separator in _SEPARATORS:
+        spaced = f" {separator} " if sum(f" {separator} " in path for path in paths) * 4 >= len(paths) else separator
+        starts = [path.rpartition(spaced)[0].strip() for path in paths if spaced in path]
+        if 4 * len(starts) >= len(paths) > 0:
+            counts = Counter([*starts, *paths])
+            if not strict or spaced == " > " or 2 * sum(counts[start] > 1 for start in starts) >= len(starts):
+                return spaced
+    return None
+
+
+def find_header(rows: Rows) -> int | None:
+    """The early row with the most known headers. One known word alone may be data, unless it is all there is."""
+
+    def score(index: int) -> int:
+        texts = [text for text in rows[index] if text.strip()]
+        known = len({text for text in texts if meaning(text) or tier(text)})
+        return known if known > 1 or (known and all(len(row) <= 1 for row in rows[:HEAD_ROWS]) and not index) else 0
+
+    best = max(range(min(len(rows), HEAD_ROWS)), key=score, default=None)
+    return best if best is not None and score(best) else None
+
+
+def find_columns(rows: Rows, options: ReadOptions, notes: list[Note]) -> Columns:
+    given = given_roles(options.columns)
+    wanted = {column.casefold() for columns in given.values() for column in columns if not column.isdecimal()}
+    header = find_header(rows)
+    if wanted:
+        heads = enumerate(rows[:HEAD_ROWS])
+        header = next((n for n, row in heads if wanted <= {text.strip().casefold() for text in row}), None)
+        if header is None:
+            raise FormatError(f"--columns names {', '.join(sorted(wanted))}, but no header has them all. {_seen(rows)}")
+    columns = Columns() if header is None else named_columns(rows, header, options.language, notes)
+    columns = _apply(columns, given, rows)
+    if not columns.layout or (columns.layout == "depths" and "depth" not in given):
+        columns = _infer(columns, [row for row in rows[columns.header + 1 :] if any(row)], notes)
+    if not columns.layout or (columns.id is None and columns.name is None and columns.layout != "paths"):
+        raise FormatError(
+            f"found no parent, level, path or code column beside a name column. {_seen(rows)} "
+            "Say which is which, such as --columns id=1,name=2,parent=3 or --columns level=Group,level=Item."
+        )
+    if columns.name is None and columns.layout != "paths":
+        if columns.definition is not None and columns.id is not None:
+            return replace(columns, name=columns.definition, definition=None)
+        return replace(columns, id=None, name=columns.id)
+    return columns
+
+
+def _seen(rows: Rows) -> str:
+    index = find_header(rows)
+    row = next((row for row in rows[index or 0 :] if any(row)), [])
+    return f"The table starts with: {', '.join(text.strip()[:30] for text in row[:12] if text.strip()) or 'nothing'}."
+
+
+def named_columns(rows: Rows, header: int, language: str | None, notes: list[Note]) -> Columns:
+    levels = _levels(rows[header])
+    taken = {column for level in levels for column in (level.id, level.name)}
+    meanings = {n: found for n, text in enumerate(rows[header]) if (found := meaning(text))}
+    tags = [found.language for found in meanings.values() if found.role == "name"]
+    tags = tags or [found.language for found in meanings.values() if found.role == "definition"]
+    chosen = choose_language(tags, language, notes)
+
+    def order(found: Meaning) -> tuple[int, int]:
+        return distance(found.language, chosen) if found.language or found.role == "name" else 0, found.rank
+
+    def best(*roles: str) -> int | None:
+        free = [n for n, found in meanings.items() if found.role in roles and n not in taken]
+        return min(free, key=lambda n: order(meanings[n]), default=None)
+
+    parent, parent_name = best("parent"), best("parent name")
+    if parent is None:
+        parent, parent_name = parent_name, None
+    if parent is not None and best("name", "child") is None:
+        # Beside a parent column, "Category" and "Subcategory" are no levels.
+        levels, taken = (levels, taken) if any((t := tier(text)) and t.number for text in rows[header]) else ((), set())
+    numbered = parent is not None and rows[header][parent].strip()[-1:].isdigit()
+    parents = tuple(n for n in meanings if n == parent or (numbered and meanings[n] == meanings[parent or 0]))
+    name = best("child") if best("name") is None and parents else best("name")
+    if parents and name is None:
+        name = next((n for n, text in enumerate(rows[header]) if n not in meanings and not levels and tier(text)), None)
+    if parent_name is None and best("id") is not None and parent is not None:
+        bare = [n for n, found in meanings.items() if found.role == "parent" and found.rank > meanings[parent].rank]
+        parent_name = bare[0] if bare else None
+    return Columns(
+        header=header,
+        id=best("id"),
+        name=name,
+        definition=best("definition"),
+        synonyms=best("synonyms"),
+        parents=parents,
+        parent_name=parent_name,
+        path=best("path"),
+        levels=levels,
+        override=best("override"),
+        depth=best("depth"),
+        obsolete=best("obsolete"),
+        status=best("status"),
+    )
+
+
+def _levels(header: Sequence[str]) -> tuple[Level, ...]:
+    tiers = {n: found for n, text in enumerate(header) if (found := tier(text))}
+    numbered = {n: found for n, found in tiers.items() if found.number is not None}
+    if numbered:
+        # "Category, Subcategory 1, Subcategory 2" begins without a number.
+        first = min(numbered)
+        tiers = {n: t for n, t in tiers.items() if n in numbered or (n < first and "sub" in numbered[first].stem)}
+    stems: dict[str, dict[str, list[int]]] = {}
+    for column, found in tiers.items():
+        stems.setdefault(found.stem, {"id": [], "name": [], "text": []})[found.part].append(column)
+    levels = []
+    for parts in stems.values():
+        # In "Segment, Segment Title" the bare word holds the code.
+        ids = parts["id"] or (parts["name"][:1] if len(parts["name"]) > 1 else [])
+        if names := [n for n in parts["name"] + parts["text"] if n not in ids]:
+            levels.append(Level(names[0], ids[0] if ids else None))
+    return tuple(levels) if len(levels) > 1 else ()
+
+
+def _apply(columns: Columns, given: dict[str, list[str]], rows: Rows) -> Columns:
+    header = [text.strip().casefold() for text in rows[columns.header]] if columns.header >= 0 else []
+    width = max(map(len, rows), default=0)
+
+    def find(column: str) -> int:
+        if column.isdecimal() and not (len(column) < 6 and 1 <= int(column) <= width):
+            raise FormatError(f"--columns names column {column}, but the columns go from 1 to {width}.")
+        return int(column) - 1 if column.isdecimal() else header.index(column.casefold())
+
+    found = {role: [find(column) for column in names] for role, names in given.items()}
+    used = {column for numbers in found.values() for column in numbers}
+
+    def pick(role: str, named: int | None) -> int | None:
+        return found[role][0] if role in found else None if named in used else named
+
+    if found.keys() & {"parent", "level", "path", "code", "depth"}:
+        columns = replace(columns, parents=(), parent_name=None, path=None, levels=(), depth=None)
+    return replace(
+        columns,
+        id=pick("code", pick("id", columns.id)),
+        name=pick("name", columns.name),
+        definition=pick("definition", columns.definition),
+        synonyms=pick("synonyms", columns.synonyms),
+        parents=tuple(found.get("parent", columns.parents)),
+        path=pick("path", columns.path),
+        levels=tuple(map(Level, found["level"])) if "level" in found else columns.levels,
+        code=pick("code", None),
+        depth=pick("depth", columns.depth),
+    )
+
+
+def _infer(columns: Columns, rows: Rows, notes: list[Note]) -> Columns:
+    """Finds the hierarchy from the cells themselves, where the headers do not name it."""
+    width = min(max((n + 1 for row in rows for n, text in enumerate(row) if text.strip()), default=0), HEAD_ROWS)
+    values = [[text for row in rows if (text := cell(row, n))] for n in range(width)]
+    keys = [n for n in range(width) if len(set(values[n])) == len(values[n]) >= 0.9 * len(rows)]
+    bare = columns.header < 0 and columns.id is None and columns.name is None
+    if bare and keys[:1] == [0] and width > 1 and all(" " not in text for text in values[0][1:]):
+        # Ids hold digits; a first row without any is a header in unknown words.
+        digits = [any(map(str.isdigit, text)) for text in values[0]]
+        if 2 * sum(digits) > len(digits):
+            columns = replace(columns, id=0, name=1, header=-1 if digits[0] else 0)
+
+    def found(how: str, result: Columns) -> Columns:
+        notes.append(Note("file", f"no header names the hierarchy; {how} (--columns overrides this)"))
+        return result
+
+    for n in range(width):
+        if n != columns.definition and (n != columns.id or width == 1) and path_separator(values[n], strict=True):
+            if "://" in values[n][0] or (columns.header < 0 and len({len(row) for row in rows}) > 1):
+                continue
+            name = None if columns.name == n else columns.name
+            return found(f"column {n + 1} is read as paths", replace(columns, path=n, name=name))
+    for n in dict.fromkeys([columns.id, *(keys if columns.id is not None else [])]):
+        if (
+            n is not None
+            and n < width
+            and n != columns.name
+            and codes.look_hierarchical(list(dict.fromkeys(values[n])))
+        ):
+            return replace(columns, code=n, id=n)
+    if columns.depth is not None:
+        return columns
+    key = columns.id if columns.id is not None else columns.name
+    known = set(values[key]) if key is not None and key < width else set()
+    for n in set(range(width)) - {key, columns.name}:
+        if bare and values[n] and sum(text in known for text in values[n]) >= 0.75 * len(values[n]):
+            name = 2 if n == 1 and width > 2 else columns.name
+            return found(f"column {n + 1} is read as parents", replace(columns, parents=(n,), name=name))
+    if bare and columns.id == 0 and width > 2 and 2 * len(set(values[1])) <= len(rows) > len(values[-1]):
+        levels = tuple(map(Level, range(1, max(map(len, rows)))))
+        return found("the columns after the first are read as levels", replace(columns, name=None, levels=levels))
+    if width in (2, 3) and (columns.id is None or bare) and set(values[-2]) & set(values[-1]):
+        # Children outnumber their parents.
+        parent, child = sorted((width - 2, width - 1), key=lambda n: len(set(values[n])))
+        if len(set(values[parent])) < len(set(values[child])):
+            edges = Columns(columns.header, name=child, parents=(parent,))
+            return found(f"column {parent + 1} is read as the parents of column {child + 1}", edges)
+    return columns

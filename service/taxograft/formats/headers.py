@@ -1,0 +1,119 @@
+"""What the usual names of table columns and JSON keys mean."""
+
+import re
+import unicodedata
+from dataclasses import dataclass
+from functools import lru_cache
+
+from taxograft.formats.sources import FormatError
+
+NATIVE_HEADER = ("id", "name", "parents", "definition", "synonyms")
+ROLES = ("id", "name", "parent", "children", "level", "path", "code", "depth", "definition", "synonyms")
+# A column that a table of codes gains when a concept's place no longer follows from its code.
+OVERRIDE = "Parent override"
+
+_ID = r"(?:id|identifier|identifiant|uri|iri|uid|uuid|gid|curie|key|code|codigo|notation|number|nr|no|slug)s?"
+_NAME = (
+    r"(?:pref(?:erred)? ?(?:label|term|name)|name|label|lbl|title|term|text|heading|descriptor"
+    r"|bezeichnung|nom|libelle|nombre|nome|naam|名称)s?"
+)
+_THING = r"(?:concept|candidate|category|topic|class|node|subject|keyword|tag|item|entity|value|kategorie|categorie)s?"
+_PARENT = (
+    r"(?:parent|broader|bt|hypernym|super ?(?:class|category)|sub ?class ?of|is ?a|child of|oberbegriff|padre|pid)"
+    r"(?:e?s)?(?:id|code|name)?"
+)
+_RANK = (
+    r"(?:(?:sub|main|top|major|minor|broad|detailed) ?)*(?:category|class|group|department|division|section|sector"
+    r"|segment|family|commodity|brick|industry|industry group|topic|theme|domain|field|discipline|area|type"
+    r"|kingdom|phylum|order|genus|species|(?:haupt|ober|unter)?kategorie)"
+)
+_LEVEL = rf"(?:.* )?(?:(?:level|tier|lvl|l|cat|layer|ebene|niveau|nivel|{_RANK}) (\d{{1,2}}))"
+_LANGUAGES = "en de fr es it pt nl sv da fi pl cs ru uk zh ja ko ar tr el hu ro bg he".split()  # noqa: SIM905
+
+# The first pattern that matches gives the role. Among columns of one role, the earliest pattern wins.
+_MEANINGS = [
+    (role, re.compile(pattern))
+    for role, pattern in [
+        ("override", OVERRIDE.lower()),
+        ("parent", rf"(?:direct |primary )?{_PARENT} (?:\w+ )?{_ID}(?: \d)?"),
+        ("parent name", rf"{_PARENT} (?:\w+ )?{_NAME}"),
+        ("parent", rf"(?:\w+ )?{_PARENT}(?: {_THING})?(?: \d)?"),
+        ("children", rf"children(?: \w+)?|childs|(?:child|narrower) \w+s|sub ?(?:categories|classes|topics|terms)"),
+        ("id", rf"(?:child|narrower|hyponym) (?:\w+ )?{_ID}"),
+        ("child", rf"(?:child|narrower|hyponym|nt)(?: (?:{_NAME}|{_THING}))?"),
+        ("synonyms", r"(?:\w+ )?(?:synonyms?|alias(?:es)?|alt(?:ernat\w+)? ?(?:label|name|term)s?|uf|use[d]? for)"),
+        ("definition", r"(?:\w+ )?def(?:inition)?s?"),
+        ("path", r"(?:\w+ )*(?:path|breadcrumbs?|hierarchy|lineage)|full ?name"),
+        ("depth", r"(?:\w+ )?(?:level|depth|indent|tier)"),
+        ("obsolete", r"(?:is )?(?:obsolete|deprecated|retired)"),
+        ("status", r"status"),
+        ("id", r"(?:unique )?id"),
+        ("id", rf"(?:{_THING} ?|term ?)(?:id|uri|iri|code)"),
+        ("id", r"identifier|uri|iri|code"),
+        ("id", rf"(?!seq|row|line|sort|order)(?:\w+ )*{_ID}"),
+        ("name", r"pref(?:erred)? ?(?:label|term|name)|name"),
+        ("name", _NAME),
+        ("name", rf"(?:\w+ )*{_NAME}|{_THING}name"),
+        ("name", _THING),
+        ("definition", r"(?:\w+ )*(?:description|desc|beschreibung|descripcion)|gloss|scope ?notes?|meaning"),
+        ("end", r"source|target|from|to"),
+    ]
+]
+_TIER = re.compile(rf"({_LEVEL}|{_RANK})(?: (?:(?P<id>{_ID})|{_NAME}|(?P<text>description|desc)))?")
+
+
+@dataclass(frozen=True)
+class Meaning:
+    role: str
+    rank: int
+    language: str = ""
+
+
+@dataclass(frozen=True)
+class Tier:
+    """A header such as "Level 2 ID" or "Subcategory". `part` is id, name or text."""
+
+    stem: str
+    number: int | None
+    part: str
+
+
+def _words(header: str) -> list[str]:
+    plain = "".join(c for c in unicodedata.normalize("NFKD", header[:80]) if not unicodedata.combining(c))
+    plain = re.sub(r"^\W*(?:skos|rdfs|dc|dct|dcterms|owl|obo):|\(s\)|\((?:optional|required)\)", "", plain)
+    return re.findall(r"[^\W\d_]+|\d+", re.sub(r"(?<=[a-z])(?=[A-Z])", " ", plain).lower())
+
+
+@lru_cache(maxsize=4096)
+def meaning(header: str) -> Meaning | None:
+    words = _words(header)
+    language = words.pop() if len(words) > 1 and words[-1] in _LANGUAGES else ""
+    text = " ".join(words)
+    found = (Meaning(role, rank, language) for rank, (role, form) in enumerate(_MEANINGS) if form.fullmatch(text))
+    return next(found, None) if len(words) <= 5 else None
+
+
+def tier(header: str) -> Tier | None:
+    match = _TIER.fullmatch(" ".join(_words(header)))
+    if not match:
+        return None
+    return Tier(
+        match[1], int(match[2]) if match[2] else None, "id" if match["id"] else "text" if match["text"] else "name"
+    )
+
+
+def given_roles(option: str | None) -> dict[str, list[str]]:
+    """Parses the `columns` option into the columns of each role."""
+    roles: dict[str, list[str]] = {}
+    for pair in filter(str.strip, (option or "").split(",")):
+        role, _, column = (part.strip() for part in pair.partition("="))
+        role = {"parents": "parent", "levels": "level"}.get(role.lower(), role.lower())
+        if role not in ROLES or not column:
+            raise FormatError(f"--columns has {pair!r}. Write ROLE=COLUMN, with a role among {', '.join(ROLES)}.")
+        roles.setdefault(role, []).append(column)
+    return roles
+
+
+def says_obsolete(role: str, value: str) -> bool:
+    marks = ("true", "yes", "y", "1", "x") if role == "obsolete" else ("obsolete", "deprecated", "retired", "deleted")
+    return value.strip().lower() in marks

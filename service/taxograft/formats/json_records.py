@@ -1,0 +1,148 @@
+"""JSON records: where a file keeps them, and how their values read as text."""
+
+from collections import Counter
+from collections.abc import Sequence
+from typing import Any
+
+from taxograft.formats.grids import Row, join_items, split_items
+from taxograft.formats.headers import given_roles, meaning, tier
+from taxograft.formats.json_text import listed, respell, scalar, typed_like
+from taxograft.formats.languages import choose_language, distance
+from taxograft.formats.records import Note
+from taxograft.formats.sources import PATH_SEPARATOR, Source
+
+type Node = dict[str, Any]
+
+
+def role_of(key: str) -> str | None:
+    found = meaning(key)
+    return found.role if found else None
+
+
+def is_record(value: Any, source: Source) -> bool:
+    if not isinstance(value, dict):
+        return False
+    given = {key for keys in given_roles(source.options.columns).values() for key in keys}
+    return any(
+        (key in given or role_of(key) in ("id", "name", "child", "path") or tier(key))
+        and (scalar(item) or _is_translated(item))
+        for key, item in value.items()
+    )
+
+
+def _is_translated(value: Any) -> bool:
+    """Whether it maps language tags to texts."""
+    if not isinstance(value, dict) or not value:
+        return False
+    return all(
+        key != "id" and len(key.replace("_", "-").partition("-")[0]) == 2 and isinstance(text, str)
+        for key, text in value.items()
+    )
+
+
+def find_records(value: Any, source: Source) -> list[Any] | Node | None:
+    """The largest list of records, or object of records by id, that lies under nothing but wrappers."""
+    if not isinstance(value, dict | list):
+        return None
+    items = list(value.values()) if isinstance(value, dict) else value
+    count = sum(is_record(item, source) for item in items)
+    if count and (isinstance(value, list) or count == len(items) > 1):
+        return value
+    found = [records for item in items if (records := find_records(item, source))]
+    return max(found, key=lambda records: len(repr(records)) if len(found) > 1 else 0, default=None)
+
+
+class Texts:
+    """Reads and writes values that may be objects of translations."""
+
+    def __init__(self, nodes: Sequence[Node], source: Source, notes: list[Note]) -> None:
+        names = (
+            item for node in nodes for key, item in node.items() if isinstance(item, dict) and role_of(key) == "name"
+        )
+        tags = (tag.lower() for item in names if _is_translated(item) for tag in item)
+        self._language = choose_language(tags, source.options.language, notes)
+
+    def read(self, value: Any) -> str:
+        if not isinstance(value, dict):
+            return scalar(value)
+        if _is_translated(value):
+            return scalar(value[min(value, key=lambda tag: distance(tag.lower(), self._language))])
+        return scalar(value.get(_reference_key(value)))
+
+    def write(self, text: str, model: Any, old: Any = None) -> Any:
+        if _is_translated(model):
+            tag = next((tag for tag in model if tag.lower() == self._language), self._language or "en")
+            return (old if isinstance(old, dict) else {}) | {tag: text}
+        if isinstance(model, dict) and model:
+            return {(key := _reference_key(model)): typed_like(model.get(key), text)}
+        return typed_like(model, text)
+
+
+def _reference_key(value: Node) -> str:
+    return next((key for role in ("id", "name") for key in value if role_of(key) == role), "id")
+
+
+class RecordGrid:
+    """Flat records as a table whose header is their keys. Those in an object have its keys as their ids."""
+
+    format = "json"
+    movable = True
+
+    def __init__(self, source: Source, value: Any, records: list[Any] | Node, notes: list[Note]) -> None:
+        self._source, self._value, self._records = source, value, records
+        self._items = list(records.values() if isinstance(records, dict) else records)
+        nodes = [item if isinstance(item, dict) else {} for item in self._items]
+        self._texts = Texts(nodes, source, notes)
+        counts = Counter(key for node in nodes for key in node)
+        self._keys = [key for key, count in counts.items() if meaning(key) or tier(key) or 2 * count > len(nodes)]
+        self._keyed = isinstance(records, dict) and "id" not in map(role_of, self._keys)
+        self._usual = {key for key, count in counts.items() if count == len(nodes)}
+        self._models = {key: item for node in nodes for key, item in node.items() if item or item == 0}
+        self._blanks = {key: item for node in nodes for key, item in node.items() if not item}
+        self.rows = [self._keys[:], *([self._cell(key, node.get(key)) for key in self._keys] for node in nodes)]
+        if self._keyed:
+            for row, key in zip(self.rows, ["id", *records], strict=True):
+                row.append(key)
+
+    def _cell(self, key: str, value: Any) -> str:
+        if not isinstance(value, list):
+            return self._texts.read(value)
+        return join_items(map(self._texts.read, value), PATH_SEPARATOR if role_of(key) == "path" else "|")
+
+    def where(self, index: int) -> str:
+        return f"record {index}"
+
+    def write(self, rows: Sequence[Row]) -> bytes:
+        keys = self._keys + ["id"] * self._keyed + list(rows[0].cells.values())
+        old_keys = list(self._records) if isinstance(self._records, dict) else []
+        written: list[tuple[str, Any]] = []
+        for row in rows[1:]:
+            node = self._items[row.origin - 1]
+            cells = {keys[column]: text for column, text in row.cells.items()}
+            if row.is_new:
+                node = {
+                    key: self._blanks.get(key)
+                    for key in self._keys
+                    if key in cells or (key in self._usual and key in self._blanks and role_of(key))
+                }
+            id = next((text for key, text in cells.items() if role_of(key) == "id"), "")
+            for key, text in cells.items():
+                if key != "id" or not self._keyed:
+                    node[key] = self._typed(key, text, node.get(key))
+            written.append((id if row.is_new or not old_keys else old_keys[row.origin - 1], node))
+        self._records.clear()
+        if isinstance(self._records, dict):
+            self._records.update(written)
+        else:
+            self._records += [node for _, node in written]
+        return self._source.encode(respell(self._source.text, self._value))
+
+    def _typed(self, key: str, text: str, old: Any) -> Any:
+        model = self._models.get(key, self._blanks.get(key))
+        if not text:
+            return self._blanks.get(key, [] if isinstance(model, list) else None)
+        several = role_of(key) == "parent" and len(split_items(text)) > 1
+        if isinstance(model, list) or several:
+            items = split_items(text, PATH_SEPARATOR if role_of(key) == "path" else "|")
+            return [self._texts.write(item, next(iter(listed(model)), "")) for item in items]
+        return self._texts.write(text, model, old)
