@@ -1,4 +1,4 @@
-"""The rollout discriminator D_R, which reads tokens, and the hyper discriminator D_H, which relates a query to anchors."""
+"""The rollout discriminator D_R, which reads tokens, and the hyper discriminator D_H, which reads meanings."""
 
 from __future__ import annotations
 
@@ -12,6 +12,7 @@ from torch.nn import functional
 from taxograft_models.gantee.lexicon import COUNTS
 
 ANCHORS = 8
+CLOSENESS = ANCHORS + 3
 TOKEN_WIDTH = 64
 HIDDEN = 64
 DROPOUT = 0.3
@@ -74,7 +75,7 @@ class Hyper(nn.Module):
         super().__init__()
         self.register_buffer("root", torch.zeros(width))
         self.meaning = nn.Sequential(nn.Dropout(DROPOUT), nn.Linear(3 * width, 2 * HIDDEN))
-        self.closeness = nn.Linear(ANCHORS + 3, 2 * HIDDEN)
+        self.closeness = nn.Linear(CLOSENESS, 2 * HIDDEN)
         self.judge = nn.Sequential(nn.GELU(), nn.Dropout(DROPOUT), nn.Linear(2 * HIDDEN, len(Kind)))
 
     def relate(self, queries: Tensor, anchors: Tensor) -> Tensor:
@@ -89,43 +90,48 @@ class Hyper(nn.Module):
 
     def forward(self, relations: Tensor) -> Tensor:
         """-> logits [n, kinds]."""
-        meaning, closeness = relations.tensor_split([-self.closeness.in_features], dim=1)
+        meaning, closeness = relations.tensor_split([-CLOSENESS], dim=1)
         return self.judge(self.meaning(meaning) + self.closeness(closeness))
+
+    def evidence(self, relations: Tensor) -> Tensor:
+        """[n, 3]: the log-odds of OURS, and beside it how near the nearest and the farthest anchor are."""
+        return torch.cat([odds(self(relations))[:, None], relations[:, [-CLOSENESS, ANCHORS - 1 - CLOSENESS]]], 1)
 
 
 class Discriminators(nn.Module):
-    """D_R, D_H and what training settled for them.
+    """D_R, D_H and what calibration settled for them.
 
-    `threshold` is the gamma of GANTEE Eq. 1. A candidate that D_R alone puts below `cut` never reaches the encoder.
+    `threshold` is the gamma of GANTEE Eq. 1. Only a candidate whose probability by D_R alone lies within `doubt`
+    reaches the encoder.
     """
 
     calibrated: Tensor
     threshold: Tensor
-    cut: Tensor
+    doubt: Tensor
 
     def __init__(self, width: int) -> None:
         super().__init__()
         self.rollout = Rollout(width)
         self.hyper = Hyper(width)
-        self.early = _mean_of(1)
-        self.final = _mean_of(2)
+        self.early = _weighing([1.0])
+        self.final = _weighing([0.6, 0.3, 0.1, 0.0])
         self.register_buffer("calibrated", torch.tensor(False))
         self.register_buffer("threshold", torch.tensor(0.5))
-        self.register_buffer("cut", torch.tensor(0.0))
+        self.register_buffer("doubt", torch.tensor([0.0, 1.0]))
         self.eval()
 
-    def belief(self, rollout: Tensor, hyper: Tensor | None = None) -> Tensor:
-        """The calibrated log-odds [n] that a candidate belongs, from the logits of D_R alone or of both."""
-        return (self.early if hyper is None else self.final)(margins(rollout, hyper))[:, 0]
+    def probability(self, rollout: Tensor, hyper: Tensor | None = None) -> Tensor:
+        """That each candidate belongs [n], from D_R's logits alone or with D_H's evidence."""
+        return (self.early if hyper is None else self.final)(joined(rollout, hyper))[:, 0].sigmoid()
 
 
-def margins(rollout: Tensor, hyper: Tensor | None = None) -> Tensor:
-    """For each discriminator, its log-odds of OURS and its log-probability that the text is some concept."""
-    columns = []
-    for logits in (rollout,) if hyper is None else (rollout, hyper):
-        columns.append(logits[:, Kind.OURS] - logits[:, Kind.OURS + 1 :].logsumexp(1))
-        columns.append(functional.logsigmoid(logits[:, Kind.OURS] - logits[:, Kind.NOT_A_CONCEPT]))
-    return torch.stack(columns, 1)
+def odds(logits: Tensor) -> Tensor:
+    """[n, kinds] -> the log-odds [n] of OURS."""
+    return logits[:, Kind.OURS] - logits[:, Kind.OURS + 1 :].logsumexp(1)
+
+
+def joined(rollout: Tensor, hyper: Tensor | None = None) -> Tensor:
+    return odds(rollout)[:, None] if hyper is None else torch.cat([odds(rollout)[:, None], hyper], 1)
 
 
 def gather_anchors(names: np.ndarray, rows: np.ndarray) -> Tensor:
@@ -133,10 +139,7 @@ def gather_anchors(names: np.ndarray, rows: np.ndarray) -> Tensor:
     return torch.from_numpy(names[np.where(rows < 0, rows[:, :1], rows)])
 
 
-def _mean_of(discriminators: int) -> nn.Linear:
-    """A layer over `margins` that starts as the mean of the log-odds."""
-    layer = nn.Linear(2 * discriminators, 1)
-    with torch.no_grad():
-        layer.weight.copy_(torch.tensor([1 / discriminators, 0.0]).repeat(discriminators))
-        layer.bias.zero_()
+def _weighing(weights: list[float]) -> nn.Linear:
+    layer = nn.Linear(len(weights), 1)
+    layer.load_state_dict({"weight": torch.tensor([weights]), "bias": torch.zeros(1)})
     return layer

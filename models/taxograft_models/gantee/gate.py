@@ -22,7 +22,7 @@ if TYPE_CHECKING:
     from taxograft_models.retrieval import VectorIndex
     from taxograft_models.taxonomy import Concept, Taxonomy
 
-BRIEF_STEPS = 80
+BRIEF_STEPS = 40
 BATCH = 512
 
 type Encode = Callable[[Sequence[str]], np.ndarray]
@@ -87,13 +87,13 @@ class Gate:
         real = tokens != PAD
         usage = self._lexicon.counts(tokens)[real]
         logits = model.rollout(self._tensor(real), self._embedded[self._tensor(tokens[real])], self._tensor(usage))
-        probabilities = model.belief(logits).sigmoid()
-        if survivors := (probabilities >= model.cut).nonzero()[:, 0].tolist():
-            queries = encode([names[place] for place in survivors])
+        probabilities = model.probability(logits)
+        low, high = model.doubt
+        if doubtful := ((low <= probabilities) & (probabilities <= high)).nonzero()[:, 0].tolist():
+            queries = encode([names[place] for place in doubtful])
             anchors = gather_anchors(self._index.vectors, self._index.search(queries, ANCHORS)[1])
-            hyper = model.hyper(model.hyper.relate(self._tensor(queries), anchors.to(self._device)))
-            probabilities[survivors] = model.belief(logits[survivors], hyper).sigmoid()
-            logits[survivors] += hyper
+            evidence = model.hyper.evidence(model.hyper.relate(self._tensor(queries), anchors.to(self._device)))
+            probabilities[doubtful] = model.probability(logits[doubtful], evidence)
         foreign = logits[:, Kind.OTHER_FIELD] > logits[:, Kind.NOT_A_CONCEPT]
         return probabilities.tolist(), [OTHER_FIELD if far else NOT_A_CONCEPT for far in foreign.tolist()]
 

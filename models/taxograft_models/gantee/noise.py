@@ -5,6 +5,7 @@ from __future__ import annotations
 import random
 import re
 import string
+from collections import Counter
 from collections.abc import Callable, Sequence
 from typing import TYPE_CHECKING
 
@@ -17,6 +18,8 @@ if TYPE_CHECKING:
 UNSPACED = re.compile(r"[\u0e00-\u0eff\u1000-\u109f\u1780-\u17ff\u3040-\u30ff\u3400-\u9fff]")
 CLAUSE_END = re.compile(r"[,.;:!?()\"](?:\s|$)|[,;:!?。、]")
 OTHER_LANGUAGES = 0.04
+LINKS = 30
+"""The commonest words of prose are, in any language, those that link the rest."""
 
 
 class Wording:
@@ -52,14 +55,22 @@ class Noise:
         self._wording = wording
         self._rng = rng
         self._words = [word for name in names for word in wording.split(name)]
+        heads = Counter(word for name in names for word in wording.split(name)[-1:])
+        uses = Counter(self._words)
+        self._modifiers = [word for word in self._words if heads[word] < uses[word] / 10] or self._words
+        prose = Counter(word for phrase in book.prose for word in wording.split(phrase.lower()) if word.isalpha())
+        self._links = [word for word, count in prose.most_common(LINKS) for _ in range(count)]
         self._definitions = [clause for text in definitions for clause in CLAUSE_END.split(text) if clause.strip()]
         self._makers: dict[Callable[[], str], float] = {
-            self._salad: 4,
+            self._salad: 6,
+            self._offcuts: 3 if UNSPACED.search(" ".join(book.prose)) else 0.2,
             self._stray_word: 2,
             self._run_together: 1,
             self._shuffled: 1,
             self._cut_short: 0.5,
-            self._fragment: 9,
+            self._headless: 1.5,
+            self._dangling: 2,
+            self._fragment: 8,
             self._sentence: 0.5,
             self._query: 2.5,
             self._junk: 1,
@@ -86,6 +97,12 @@ class Noise:
     def _salad(self) -> str:
         return self._wording.join(self._rng.choices(self._words, k=self._rng.choice((2, 3, 3, 4, 4, 5, 6))))
 
+    def _offcuts(self) -> str:
+        """Ends of words, as a wrong segmentation leaves them: common where no spaces show the way."""
+        names = [self._rng.choice(self._names) for _ in range(self._rng.randint(2, 3))]
+        starts = (self._rng.randrange(len(name) + 1) for name in names)
+        return "".join(name[max(0, start - 2) : start + 1] for name, start in zip(names, starts, strict=True)).strip()
+
     def _stray_word(self) -> str:
         words = self._name()
         place = self._rng.choice((len(words), len(words), self._rng.randint(0, len(words))))
@@ -102,6 +119,18 @@ class Noise:
     def _cut_short(self) -> str:
         words = self._name()
         return self._wording.join(words[: self._rng.randrange(2, len(words))]) if len(words) > 2 else ""
+
+    def _headless(self) -> str:
+        """A phrase that stops before its noun."""
+        lead = self._rng.choices(self._rng.choice((self._words, self._modifiers)), k=self._rng.choice((1, 1, 2)))
+        return self._wording.join([*lead, self._rng.choice(self._modifiers)])
+
+    def _dangling(self) -> str:
+        """A name, or its end, with a word of the sentence around it still attached."""
+        words, link = self._name()[-self._rng.randint(1, 4) :], self._rng.choice(self._links)
+        return self._wording.join(
+            self._rng.choice(([link, *words], [*words, link], [*words, link, self._rng.choice(self._modifiers)]))
+        )
 
     def _fragment(self) -> str:
         if self._rng.random() < min(0.5, len(self._definitions) / 2000):

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import random
 import unicodedata
+import zlib
 from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -11,6 +12,7 @@ from itertools import compress
 from typing import TYPE_CHECKING
 
 import numpy as np
+import torch
 
 from taxograft_models.gantee.discriminators import Kind
 from taxograft_models.gantee.duplicates import fold
@@ -27,8 +29,8 @@ if TYPE_CHECKING:
 FOLDS = 8
 FAMILY_SHARE = 0.5
 """Real growth brings whole families as often as single concepts, so this share of families keeps to one fold."""
-NEAR_CONCEPT = 0.25
-NEAR_FIELD = 0.15
+MIX = [0.2, 0.35, 0.25, 0.1, 0.1]
+NEAR_FIELD = 0.25
 """Quantiles of how close the taxonomy's own names are to the rest. Closer than that may well be the user's field."""
 
 
@@ -78,25 +80,34 @@ class Sampler:
         texts = Noise(self.names.texts, definitions, self._book, self._wording, self._rng).make(count)
         return self.label(texts, Kind.NOT_A_CONCEPT)
 
-    def foreign(self, count: int) -> Samples:
-        """The phrasebook's concepts and about `count` more from the vocabulary, less those near the taxonomy."""
-        own = self.names.first(1000)
-        near_field, near_concept = np.quantile(self._closeness(own), [NEAR_FIELD, NEAR_CONCEPT])
-        samples = self.label([], Kind.OTHER_FIELD)
-        self.vectors(self.label([name for field in self._book.fields for name in field], Kind.OTHER_FIELD))
-        for field in self._book.fields:
-            concepts = self.label(field, Kind.OTHER_FIELD)
-            if len(concepts) and np.median(self._closeness(concepts)) < near_field:
-                samples += concepts + self.label(self._blends(field, count // 150), Kind.OTHER_FIELD)
+    def fields(self, probes: int) -> list[Samples]:
+        """The phrasebook's concepts, less the fields that `probes` of their concepts show to be near the taxonomy."""
+        near = np.quantile(self._closeness(self.names.first(50 * probes)), NEAR_FIELD)
+        fields = [concepts for field in self._book.fields if len(concepts := self.label(field, Kind.OTHER_FIELD)) > 1]
+        tried = [field.first(probes) for field in fields]
+        closeness = np.split(
+            self._closeness(sum(tried, self.label([], Kind.OTHER_FIELD))), np.cumsum([len(field) for field in tried])
+        )
+        return [field for field, found in zip(fields, closeness, strict=False) if np.median(found) < near]
+
+    def foreign(self, fields: Sequence[Samples], count: int) -> Samples:
+        """About `count` concepts of other fields in random order: those of `fields`, blends of them, and vocabulary."""
         words = _whole_words(self._encoder.tokenizer, self.names.texts[:1000])
-        samples += self.label(self._rng.sample(words, min(len(words), count // 3)), Kind.OTHER_FIELD)
-        samples += self.label(self._coinages(words, count // 2), Kind.OTHER_FIELD)
-        return samples.where(self._closeness(samples) < near_concept)
+        concepts = [text for field in fields for text in field.texts]
+        texts = self._rng.choices(words, k=int(count * MIX[0])) if words else []
+        if fields:
+            texts += self._rng.choices(concepts, k=int(count * MIX[1]))
+            texts += [self._blend(self._rng.choice(fields).texts) for _ in range(int(count * MIX[2]))]
+            texts += [self._coin(self._rng.choice(fields).texts) for _ in range(int(count * MIX[3]))]
+            texts += [self._blend([self._rng.choice(words or concepts)], concepts) for _ in range(int(count * MIX[4]))]
+        self._rng.shuffle(texts)
+        return self.label(texts, Kind.OTHER_FIELD)
 
     def label(self, texts: Sequence[str], kind: Kind) -> Samples:
         """Leaves out the taxonomy's own names."""
         kept = [text for text in map(fold, texts) if text not in self._known]
-        folds = np.array(self._rng.choices(range(FOLDS), k=len(kept)), dtype=int)
+        # A text made up twice must not land on both sides of the split.
+        folds = np.array([zlib.crc32(text.encode()) % FOLDS for text in kept], dtype=int)
         return Samples(kept, np.full(len(kept), kind), folds, np.full(len(kept), -1))
 
     def vectors(self, samples: Samples) -> np.ndarray:
@@ -110,14 +121,15 @@ class Sampler:
         return vectors
 
     def neighbours(self, samples: Samples, k: int) -> np.ndarray:
-        """[samples, k] rows of the nearest names outside each sample's fold, with -1 where there are too few."""
-        vectors = self.vectors(samples)
+        """[samples, k] rows of the nearest names outside each sample's fold."""
+        vectors = torch.from_numpy(self.vectors(samples))
         rows = np.empty((len(samples), k), dtype=int)
         for number in np.unique(samples.folds):
-            allowed = np.zeros(len(self._index.vectors), dtype=bool)
-            allowed[self.names.rows[self.names.folds != number]] = True
-            inside = samples.folds == number
-            rows[inside] = self._index.search(vectors[inside], k, allowed)[1]
+            outside, inside = self.names.rows[self.names.folds != number], samples.folds == number
+            # For thousands of queries one matrix product is several times as fast as the index's filtered search.
+            names = torch.from_numpy(self._index.vectors[outside])
+            nearest = torch.cat([(part @ names.T).topk(k).indices for part in vectors[inside].split(256)])
+            rows[inside] = outside[nearest.numpy()]
         return rows
 
     def _closeness(self, samples: Samples) -> np.ndarray:
@@ -136,18 +148,15 @@ class Sampler:
             folds.append(place % FOLDS if shared is None else shared)
         return np.array(folds)
 
-    def _blends(self, field: Sequence[str], count: int) -> list[str]:
-        """The start of one of a field's concepts before the end of another."""
-        pairs = ([self._wording.split(name) for name in self._rng.sample(field, 2)] for _ in range(count))
-        return [self._wording.join((first[:-1] or first) + second[-2:]) for first, second in pairs]
+    def _blend(self, starts: Sequence[str], ends: Sequence[str] = ()) -> str:
+        """The first words of one concept before the last words of another."""
+        first, second = (self._wording.split(self._rng.choice(names)) for names in (starts, ends or starts))
+        return self._wording.join((first[:-1] or first) + second[-self._rng.randint(1, 2) :])
 
-    def _coinages(self, words: Sequence[str], count: int) -> list[str]:
-        """Terms of no field in particular: a word of the vocabulary before one of the phrasebook's concepts, or another."""
-        if not words:
-            return []
-        concepts = [name for field in self._book.fields for name in field]
-        ends = (self._wording.split(self._rng.choice(concepts))[-self._rng.randint(1, 2) :] for _ in range(count))
-        return [self._wording.join([self._rng.choice(words), *end]) for end in ends]
+    def _coin(self, field: Sequence[str]) -> str:
+        """A term that looks like the field's jargon: two of its concepts, spliced inside a word."""
+        first, second = self._rng.sample(field, 2)
+        return first[: self._rng.randint(1, 1 + len(first) // 2) + len(first) // 4] + second[-(1 + len(second) // 2) :]
 
 
 def _whole_words(tokenizer: Tokenizer, names: Sequence[str]) -> list[str]:

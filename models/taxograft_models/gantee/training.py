@@ -11,7 +11,8 @@ from torch import Tensor, nn
 from torch.nn import functional
 
 from taxograft_models.gantee.calibration import calibrate
-from taxograft_models.gantee.discriminators import ANCHORS, Discriminators, Kind, gather_anchors
+from taxograft_models.gantee.descent import Descent
+from taxograft_models.gantee.discriminators import ANCHORS, Discriminators, Kind, gather_anchors, odds
 from taxograft_models.gantee.lexicon import COUNTS, PAD, Lexicon, tokenize
 from taxograft_models.gantee.samples import FOLDS, Sampler, Samples
 from taxograft_models.progress import Progress, silent, tracked
@@ -27,11 +28,12 @@ BATCH = {Kind.OURS: 80, Kind.NOT_A_CONCEPT: 128, Kind.OTHER_FIELD: 48}
 MAX_EPOCHS = 10
 MIN_STEPS = 150
 # Samples made for each step. Those that D_H needs must be encoded, which is the greater cost.
-READ_NOISE, ENCODED_NOISE, FOREIGN, ENCODED_NAMES = 60, 6, 8, 12
+READ_NOISE, READ_FOREIGN, ENCODED_NOISE, ENCODED_FOREIGN, ENCODED_NAMES, CALIBRATING = 80, 30, 4, 6, 16, 2
+HARD = 4
+PROBES = 8
 HELD_OUT = 0
 """The fold that calibrates."""
 LEARNING_RATE = 4e-3
-WEIGHT_DECAY = 0.05
 
 
 def train_discriminators(
@@ -51,7 +53,7 @@ def train_discriminators(
     with torch.random.fork_rng(devices=[]), torch.inference_mode(False), torch.enable_grad():
         torch.manual_seed(0)
         trainer = Trainer(taxonomy, encoder, names, index, steps, device, progress)
-        trainer.fit(steps)
+        trainer.fit()
         return trainer.finish()
 
 
@@ -79,27 +81,41 @@ class Trainer:
         self.model.hyper.root.copy_(functional.normalize(torch.from_numpy(names[roots].mean(0)), dim=0))
         tokens, folds = tokenize(self._tokenizer, sampler.names.texts), sampler.names.folds
         self._lexicons = {number: Lexicon(tokens[folds != number]) for number in range(FOLDS)}
-        progress("Making up noise", 0, 2)
-        noise = sampler.noise(READ_NOISE * steps)
-        foreign = sampler.foreign(FOREIGN * steps)
-        progress("Making up noise", 1, 2)
-        self._read = sampler.names + foreign + noise
-        self._encoded = sampler.names.first(ENCODED_NAMES * steps) + foreign + noise.first(ENCODED_NOISE * steps)
-        sampler.vectors(self._encoded)
-        progress("Making up noise", 2, 2)
+        progress("Making up noise", 0, 1)
+        self._steps = steps
+        self._noise = sampler.noise(READ_NOISE * steps)
+        self._foreign = sampler.foreign(sampler.fields(min(PROBES, 1 + steps // 16)), READ_FOREIGN * steps)
+        progress("Making up noise", 1, 1)
 
-    def fit(self, steps: int) -> None:
-        read, encoded = (samples.where(samples.folds != HELD_OUT) for samples in (self._read, self._encoded))
+    def fit(self) -> None:
+        steps, names = self._steps, self.sampler.names
+        read = _seen(names + self._foreign + self._noise)
         self._descend(self.model.rollout, self.rollout(read), read.kinds, steps, "Training D_R")
-        self._descend(self.model.hyper, self.hyper(encoded), encoded.kinds, steps, "Training D_H")
-
-    def finish(self) -> Discriminators:
-        held_out = self._encoded.where(self._encoded.folds == HELD_OUT)
+        # Encoding is dear, so D_H gets the fresh noise that D_R finds hardest: the rest never reaches it.
+        fresh = _seen(self.sampler.noise(HARD * ENCODED_NOISE * steps))
         with torch.no_grad():
-            places = torch.arange(len(held_out))
-            rollout, hyper = self.rollout(held_out)(places), self.hyper(held_out)(places)
-        self.model.cpu()
-        calibrate(self.model, rollout.cpu(), hyper.cpu(), torch.from_numpy(held_out.kinds))
+            beliefs = odds(torch.cat([*map(self.rollout(fresh), torch.arange(len(fresh)).split(1024))])).cpu().numpy()
+        hard = fresh.where(beliefs >= np.quantile(beliefs, 1 - 1 / HARD))
+        encoded = hard + _seen(names).first(ENCODED_NAMES * steps) + _seen(self._foreign).first(ENCODED_FOREIGN * steps)
+        relations = self.relations(encoded)
+        self._descend(
+            self.model.hyper,
+            lambda places: self.model.hyper(relations[places]),
+            encoded.kinds,
+            steps // 2,
+            "Training D_H",
+        )
+
+    @torch.no_grad()
+    def finish(self) -> Discriminators:
+        names, foreign, noise = (
+            samples.where(samples.folds == HELD_OUT) for samples in (self.sampler.names, self._foreign, self._noise)
+        )
+        count = CALIBRATING * self._steps
+        held_out = names.first(3 * count) + foreign.first(count) + noise.first(count)
+        rollout = self.rollout(held_out)(torch.arange(len(held_out)))
+        hyper = self.model.hyper.evidence(self.relations(held_out))
+        calibrate(self.model.cpu(), rollout.cpu(), hyper.cpu(), torch.from_numpy(held_out.kinds))
         return self.model
 
     def rollout(self, samples: Samples) -> Callable[[Tensor], Tensor]:
@@ -118,31 +134,28 @@ class Trainer:
 
         return logits
 
-    def hyper(self, samples: Samples) -> Callable[[Tensor], Tensor]:
-        """The same for D_H."""
-        queries = torch.from_numpy(self.sampler.vectors(samples))
+    def relations(self, samples: Samples) -> Tensor:
+        """D_H's input for `samples`."""
+        queries = torch.from_numpy(self.sampler.vectors(samples)).to(self._device)
         rows = self.sampler.neighbours(samples, ANCHORS)
-        relations = torch.cat(
-            [
-                self.model.hyper.relate(
-                    queries[part].to(self._device), gather_anchors(self._names, rows[part.numpy()]).to(self._device)
-                )
-                for part in torch.arange(len(samples)).split(1024)
-            ]
+        parts = (slice(start, start + 1024) for start in range(0, len(samples), 1024))
+        relate = self.model.hyper.relate
+        return torch.cat(
+            [relate(queries[part], gather_anchors(self._names, rows[part]).to(self._device)) for part in parts]
         )
-        return lambda places: self.model.hyper(relations[places])
 
     def _descend(
         self, network: nn.Module, logits: Callable[[Tensor], Tensor], kinds: np.ndarray, steps: int, stage: str
     ) -> None:
         labels = torch.from_numpy(kinds).to(self._device)
         pools = {kind: pool for kind in Kind if len(pool := torch.from_numpy(np.flatnonzero(kinds == kind)))}
-        optimiser = torch.optim.AdamW(network.parameters(), LEARNING_RATE, weight_decay=WEIGHT_DECAY, fused=True)
+        descent = Descent(network, LEARNING_RATE, steps)
         network.train()
-        for step in tracked(range(steps), stage, self._progress):
-            optimiser.param_groups[0]["lr"] = LEARNING_RATE * min((step + 1) / 10, 1 - step / steps)
+        for _ in tracked(range(steps), stage, self._progress):
             places = torch.cat([pool[torch.randint(len(pool), (BATCH[kind],))] for kind, pool in pools.items()])
-            optimiser.zero_grad()
-            functional.cross_entropy(logits(places), labels[places]).backward()
-            optimiser.step()
+            descent.step(functional.cross_entropy(logits(places), labels[places]))
         network.eval()
+
+
+def _seen(samples: Samples) -> Samples:
+    return samples.where(samples.folds != HELD_OUT)
