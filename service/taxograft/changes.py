@@ -2,7 +2,7 @@
 
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
-from datetime import datetime
+from datetime import UTC, datetime
 from typing import Literal
 
 from taxograft.formats import Edit, Source
@@ -30,6 +30,19 @@ class Proposal:
     source: Source | None = None
     receipt: Receipt | None = None
     lineage: int | None = None
+
+    def after(self, revision: int, lineage: int) -> Change:
+        """The change that this is, coming next after that revision."""
+        return Change(
+            revision=revision + 1,
+            lineage=self.lineage or lineage,
+            kind=self.kind,
+            summary=self.summary,
+            time=datetime.now(UTC),
+            edit_count=len(self.edits),
+            edits=self.edits,
+            retired=self.retired,
+        )
 
 
 @dataclass(frozen=True)

@@ -106,7 +106,10 @@ def undo(workspace: Workspace, revision: int, base_revision: int | None) -> Comm
         except ConflictError as error:
             raise ConflictError(f"Revision {revision} cannot be undone: {error}") from None
         lineage = log.change(revision - 1, most_edits=0).lineage
-        return Proposal("undo", f"Undid revision {revision}: {change.summary}", draft.edits(), lineage=lineage)
+        was_merge = lineage == change.lineage and log.source_revision(lineage) == revision
+        source = log.source(lineage, revision - 1) if was_merge else None
+        summary = f"Undid revision {revision}: {change.summary}"
+        return Proposal("undo", summary, draft.edits(), source=source, lineage=lineage)
 
     change = workspace.commit(propose, base_revision)
     assert change is not None

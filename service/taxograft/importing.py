@@ -15,7 +15,6 @@ from taxograft.results import ImportReport
 from taxograft.store import ChangeLog
 from taxograft.workspace import Workspace
 from taxograft_models.progress import Progress
-from taxograft_models.taxonomy import Entry, Taxonomy
 
 Mode = Literal["auto", "merge", "replace"]
 
@@ -36,10 +35,6 @@ def read_source(path: Path, options: ReadOptions) -> Source:
 
 @dataclass(frozen=True)
 class _Plan:
-    """What importing would do at the revision `base`."""
-
-    base: int
-    entries: dict[str, Entry]
     proposal: Proposal | None
     report: ImportReport
 
@@ -55,13 +50,15 @@ def import_source(workspace: Workspace, source: Source, mode: Mode, progress: Pr
         model = log.head().model
     if not plan.proposal:
         return plan.report
-    taxonomy = Taxonomy(plan.entries.values())
-    workspace.runtime(workspace.bundle(None if plan.proposal.lineage else model, taxonomy), taxonomy, progress)
+    snapshot.apply([plan.proposal.after(snapshot.revision, snapshot.lineage)])
+    workspace.equip(snapshot, None if plan.proposal.lineage else model, progress)
+    if workspace.commit_prepared(plan.proposal, snapshot):
+        return plan.report
 
     def propose(replica: Replica, log: ChangeLog) -> Proposal | None:
+        """Someone has committed meanwhile, so the merge is made again, this time with other writers waiting."""
         nonlocal plan
-        if replica.revision != plan.base:
-            plan = _plan(workspace, replica, log, source, reading, mode)
+        plan = _plan(workspace, replica, log, source, reading, mode)
         return plan.proposal
 
     workspace.commit(propose)
@@ -75,19 +72,19 @@ def _plan(
     outcome: Literal["created", "unchanged", "merged", "replaced"]
     if not replica.revision:
         outcome = "created"
+    elif (previous := log.source(replica.lineage)) == source and mode != "replace":
+        outcome, entries = "unchanged", ours
     elif mode == "replace" or (replica.is_demo and mode == "auto"):
         outcome = "replaced"
         what = "the demo" if replica.is_demo else "the earlier taxonomy"
         notes.append(Note(source.name, f"replaces {what}; undoing revision {replica.revision + 1} brings it back"))
-    elif (previous := log.source(replica.lineage)) == source:
-        outcome, entries = "unchanged", ours
     else:
         base = by_id(read_taxonomy(previous).entries)
         if mode == "auto" and (shared := shared_concepts(base, reading.entries)) < LEAST_SHARED * len(base):
             raise ConflictError(
                 f"{workspace.folder} holds {previous.name}, and {source.name} does not look like a later version: it "
-                f"has {shared:,} of those {len(base):,} concepts. Nothing was changed. Use another data folder, or the "
-                "mode 'replace' to start over, or 'merge' if it is a later version."
+                f"has {shared:,} of those {len(base):,} concepts. Nothing was changed. Use another data folder, or "
+                "`import --mode replace` to start over, or `--mode merge` if it is a later version."
             )
         later = log.changes(log.source_revision(replica.lineage), replica.revision)
         committed = [edit.after for c in later if c.lineage == replica.lineage for edit in c.edits if edit.after]
@@ -117,4 +114,4 @@ def _plan(
         removed=sum(not edit.after for edit in edits),
         notes=notes,
     )
-    return _Plan(replica.revision, entries, proposal, report)
+    return _Plan(proposal, report)

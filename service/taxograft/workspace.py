@@ -38,7 +38,7 @@ class Workspace:
         self.settings = settings
         self.cache = folder / "cache"
         self.shelf = ModelShelf(folder / "models")
-        self.database = Database(folder, settings.database_url and settings.database_url.get_secret_value())
+        self.database = Database(folder, settings.database_url.get_secret_value() if settings.database_url else None)
         self._replica = Replica()
         self._reader = threading.RLock()
         self._writer = threading.RLock()
@@ -103,17 +103,36 @@ class Workspace:
                     )
                 if not (proposal := propose(replica, log)):
                     return None
-                change = log.append(replica.revision + 1, proposal.lineage or replica.lineage, proposal)
+                change = proposal.after(replica.revision, replica.lineage)
+                log.append(change, proposal.source, proposal.receipt)
             self._apply([change])
             return change
 
+    def commit_prepared(self, proposal: Proposal, prepared: Replica) -> bool:
+        """For a large change: `prepared` is a snapshot with `proposal` applied and its models loaded, and takes over.
+
+        Does nothing, and says so, if another change has come first.
+        """
+        with self._writer:
+            with self.database.writing() as log:
+                head = log.head()
+                if head.revision + 1 != prepared.revision:
+                    return False
+                log.append(proposal.after(head.revision, head.lineage), proposal.source, proposal.receipt)
+            self._switch(prepared)
+            return True
+
     def _apply(self, changes: list[Change]) -> None:
-        if not changes:
-            return
+        if changes:
+            with self._reader:
+                self._replica.apply(changes)
+                self._switch(self._replica)
+
+    def _switch(self, replica: Replica) -> None:
         with self._reader:
-            self._replica.apply(changes)
-        metrics.REVISION.set(self._replica.revision)
-        metrics.CONCEPTS.set(len(self._replica.taxonomy))
+            self._replica = replica
+        metrics.REVISION.set(replica.revision)
+        metrics.CONCEPTS.set(len(replica.taxonomy))
 
     def bundle(self, name: str | None, taxonomy: Taxonomy) -> Bundle:
         """The trained model of that name, or else the starter."""
@@ -127,6 +146,10 @@ class Workspace:
 
         return Runtime(bundle, taxonomy, cache=self.cache, device=self.device, progress=progress)
 
+    def equip(self, snapshot: Replica, model: str | None, progress: Progress) -> None:
+        bundle = self.bundle(model, snapshot.taxonomy)
+        snapshot.models = Models(model, bundle, self.runtime(bundle, snapshot.taxonomy, progress))
+
     def lacks_models(self, head: Head) -> bool:
         with self._writer:
             models = self._replica.models
@@ -137,11 +160,9 @@ class Workspace:
         with self._loader:
             while self.lacks_models(head := self.catch_up()):
                 fresh = self.snapshot()
-                bundle = self.bundle(head.model, fresh.taxonomy)
-                fresh.models = Models(head.model, bundle, self.runtime(bundle, fresh.taxonomy, progress))
+                self.equip(fresh, head.model, progress)
                 with self._writer, self.database.reading() as log:
                     fresh.apply(log.changes(fresh.revision, self._replica.revision))
-                    with self._reader:
-                        self._replica = fresh
+                    self._switch(fresh)
                 logger.info("Model loaded", extra={"model": head.model or "starter", "revision": fresh.revision})
         self.require_taxonomy()

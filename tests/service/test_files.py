@@ -21,6 +21,19 @@ def test_a_later_version_is_merged_and_the_export_is_of_that_version(engine, sho
     exported = engine.export()
     assert exported.name == "shop-2.csv"
     assert [line for line in exported.data.splitlines() if line not in later.splitlines()] == [b"P017,Brie,P007,,"]
+    engine.undo(report.revision)
+    assert (engine.export().name, engine.overview().concepts) == ("shop.csv", 17)
+
+
+def test_a_commit_made_during_an_import_is_kept(engine, data, shop_file):
+    def commit_meanwhile(stage, done, total):
+        with Engine(data) as other:
+            other.insert([Insertion("Brie", ["P007"])], idempotency_key="once")
+
+    later = Source("shop.csv", shop_file.read_bytes() + b"P017,Juice,P014,,\n")
+    report = engine.import_file(later, progress=commit_meanwhile)
+    assert (report.revision, report.concepts, engine.concept("P017").name) == (3, 18, "Juice")
+    assert engine.concept("P018").name == "Brie"
 
 
 def test_an_unrelated_file_replaces_only_when_asked_and_can_be_undone(engine, shop_file):

@@ -43,7 +43,7 @@ async def import_file(query: Annotated[ImportQuery, Query()], request: Request, 
     """Imports the file that is the request's body, and answers once it is being served."""
     if _uploading.locked():
         raise OverloadedError("Another file is being imported. Try again when it is done.")
-    options = dict(query)
+    options: dict[str, Any] = dict(query)
     # Only the last part of the name is kept, as it comes back in the name of a download.
     name, mode = PureWindowsPath(options.pop("name")).name, options.pop("mode")
     async with _uploading:

@@ -1,13 +1,14 @@
 """The `taxograft` command. Commands only translate, and import the engine late so that `--help` is quick."""
 
 import sys
+from collections.abc import Callable
 
 import typer
 
 from taxograft.cli import files, history, models, serving, streams
 from taxograft_models.errors import TaxograftError
 
-COMMANDS = {
+COMMANDS: dict[str, Callable[..., None]] = {
     "serve": serving.serve,
     "import": files.import_file,
     "train": models.train,

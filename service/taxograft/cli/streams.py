@@ -19,6 +19,7 @@ from taxograft.cli.options import DATA, Data, Output, open_engine
 from taxograft.cli.terminal import bar, progress_bars
 from taxograft.errors import InputError
 from taxograft.formats import read_candidates
+from taxograft.formats.grids import guard
 from taxograft_models.taxonomy import Concept
 
 if TYPE_CHECKING:
@@ -114,8 +115,7 @@ def _csv(rows: Iterable[Row]) -> bytes:
 
 
 def _inert(cell: str | float | None) -> str | float | None:
-    """A spreadsheet would run a cell that starts like a formula."""
-    return f"'{cell}" if isinstance(cell, str) and cell.lstrip().startswith(("=", "+", "-", "@")) else cell
+    return guard(cell) if isinstance(cell, str) else cell
 
 
 def _cells(ref: Ref | None) -> Row:

@@ -2,14 +2,14 @@
 
 from collections import defaultdict
 from dataclasses import dataclass
-from datetime import UTC, datetime
+from datetime import UTC
 from itertools import batched
 from typing import Any
 
 import orjson
 from sqlalchemy import Connection, insert, select
 
-from taxograft.changes import Change, Proposal, Receipt
+from taxograft.changes import Change, Receipt
 from taxograft.errors import InputError
 from taxograft.formats import Edit, ReadOptions, Source
 from taxograft.limits import MAX_REVISION
@@ -86,18 +86,9 @@ class ChangeLog:
             )
         return self.change(row.revision)
 
-    def append(self, revision: int, lineage: int, proposal: Proposal) -> Change:
-        change = Change(
-            revision=revision,
-            lineage=lineage,
-            kind=proposal.kind,
-            summary=proposal.summary,
-            time=datetime.now(UTC),
-            edit_count=len(proposal.edits),
-            edits=proposal.edits,
-            retired=proposal.retired,
-        )
-        row = {
+    def append(self, change: Change, source: Source | None, receipt: Receipt | None) -> None:
+        revision, lineage = change.revision, change.lineage
+        row: dict[str, object] = {
             "revision": revision,
             "lineage": lineage,
             "kind": change.kind,
@@ -106,7 +97,7 @@ class ChangeLog:
             "edit_count": change.edit_count,
             "retired": orjson.dumps(sorted(change.retired)),
         }
-        if receipt := proposal.receipt:
+        if receipt:
             row |= {"idempotency_key": receipt.key, "request_digest": receipt.digest}
         self.connection.execute(insert(changes), row)
         rows = (
@@ -115,21 +106,21 @@ class ChangeLog:
         )
         for batch in batched(rows, ROWS_PER_INSERT, strict=False):
             self.connection.execute(insert(edits), batch)
-        if source := proposal.source:
+        if source:
             description = orjson.dumps({"name": source.name, "options": source.options})
             self.connection.execute(
                 insert(sources).values(revision=revision, lineage=lineage, description=description, data=source.data)
             )
-        return change
 
-    def source_revision(self, lineage: int) -> int:
+    def source_revision(self, lineage: int, until: int = MAX_REVISION) -> int:
         """The revision of the lineage's latest import."""
-        query = select(sources.c.revision).where(sources.c.lineage == lineage).order_by(sources.c.revision.desc())
-        return self.connection.execute(query.limit(1)).scalar_one()
+        query = select(sources.c.revision).where(sources.c.lineage == lineage, sources.c.revision <= until)
+        return self.connection.execute(query.order_by(sources.c.revision.desc()).limit(1)).scalar_one()
 
-    def source(self, lineage: int) -> Source:
+    def source(self, lineage: int, until: int = MAX_REVISION) -> Source:
         """The lineage's latest file."""
-        row = self.connection.execute(select(sources).where(sources.c.revision == self.source_revision(lineage))).one()
+        revision = self.source_revision(lineage, until)
+        row = self.connection.execute(select(sources).where(sources.c.revision == revision)).one()
         description = orjson.loads(row.description)
         return Source(description["name"], row.data, ReadOptions(**description["options"]))
 
