@@ -12,8 +12,7 @@ from taxograft.formats import json_text
 from taxograft.formats.columns import find_header, named_columns
 from taxograft.formats.delimited import HEAD_ROWS, Dialect, sniff
 from taxograft.formats.grids import cell
-from taxograft.formats.headers import meaning
-from taxograft.formats.json_records import role_of
+from taxograft.formats.headers import rank_of, role_of
 from taxograft.formats.records import tidy
 from taxograft.formats.sources import (
     MAX_FILE_BYTES,
@@ -96,7 +95,7 @@ def _is_json_line(line: str) -> bool:
 
 def _key(record: dict[str, Any], role: str) -> str | None:
     keys = [key for key, value in record.items() if role_of(key) == role and json_text.scalar(value)]
-    return min(keys, key=lambda key: getattr(meaning(key), "rank", 0), default=None)
+    return min(keys, key=rank_of, default=None)
 
 
 def _concept(item: Any, where: str) -> Concept:
@@ -138,16 +137,6 @@ def _from_workbook(source: Source) -> Iterator[Concept]:
 def _from_rows(rows: Iterator[Sequence[str]]) -> Iterator[Concept]:
     head = list(islice(rows, HEAD_ROWS))
     header = find_header(head)
-    if header is None:
-        # One known word is header enough where it names the column of names.
-        header = next(
-            (
-                n
-                for n, row in enumerate(head[:4])
-                if any(role_of(text) == "name" and len(text.split()) == 1 for text in row)
-            ),
-            None,
-        )
     name: int | None
     definition: int | None
     if header is None:

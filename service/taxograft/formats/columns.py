@@ -7,7 +7,7 @@ from dataclasses import dataclass, replace
 from taxograft.formats import codes
 from taxograft.formats.delimited import HEAD_ROWS
 from taxograft.formats.grids import cell
-from taxograft.formats.headers import Meaning, given_roles, meaning, tier
+from taxograft.formats.headers import Meaning, given_roles, is_plain, meaning, tier
 from taxograft.formats.languages import choose_language, distance
 from taxograft.formats.records import Note
 from taxograft.formats.sources import FormatError, ReadOptions
@@ -52,27 +52,33 @@ class Columns:
 
 
 def path_separator(paths: Sequence[str], strict: bool = False) -> str | None:
-    """`strict` is for text that may not be paths at all: their starts must then be shared or listed."""
-    for separator in _SEPARATORS:
-        spaced = f" {separator} " if sum(f" {separator} " in path for path in paths) * 4 >= len(paths) else separator
-        starts = [path.rpartition(spaced)[0].strip() for path in paths if spaced in path]
-        if 4 * len(starts) >= len(paths) > 0:
-            counts = Counter([*starts, *paths])
-            if not strict or spaced == " > " or 2 * sum(counts[start] > 1 for start in starts) >= len(starts):
-                return spaced
-    return None
+    """The mark that leaves the most paths with a start that is shared or listed.
+
+    `strict` is for text that may not be paths at all, such as names with a slash in them.
+    """
+    scores = {}
+    for mark in _SEPARATORS:
+        marked = [path for path in paths if mark in path]
+        separator = f" {mark} " if 2 * sum(f" {mark} " in path for path in marked) > len(marked) else mark
+        starts = [start for path in marked if (start := path.rpartition(separator)[0].strip())]
+        counts = Counter([*starts, *paths] if starts else ())
+        shared = sum(counts[start] > 1 for start in starts)
+        common = 4 * len(starts) >= len(paths)
+        certain = (common or shared == len(starts)) if separator == " > " else common and 2 * shared >= len(starts)
+        if starts and (certain or (not strict and (common or shared))):
+            scores[separator] = (shared, len(starts))
+    return max(scores, key=scores.__getitem__, default=None)
 
 
 def find_header(rows: Rows) -> int | None:
-    """The early row with the most known headers. One known word alone may be data, unless it is all there is."""
-
-    def score(index: int) -> int:
-        texts = [text for text in rows[index] if text.strip()]
-        known = len({text for text in texts if meaning(text) or tier(text)})
-        return known if known > 1 or (known and all(len(row) <= 1 for row in rows[:HEAD_ROWS]) and not index) else 0
-
-    best = max(range(min(len(rows), HEAD_ROWS)), key=score, default=None)
-    return best if best is not None and score(best) else None
+    """The early row with the most known headers. One alone counts only atop its column, and if it is a plain one."""
+    head = [[text.strip() for text in row if text.strip()] for row in rows[:HEAD_ROWS]]
+    scores = [len({text for text in texts if meaning(text) or tier(text)}) for texts in head]
+    if max(scores, default=0) > 1:
+        return scores.index(max(scores))
+    width = min(max(map(len, head), default=0), 2)
+    first = next((n for n, texts in enumerate(head) if len(texts) >= max(width, 1)), None)
+    return first if first is not None and any(map(is_plain, head[first])) else None
 
 
 def find_columns(rows: Rows, options: ReadOptions, notes: list[Note]) -> Columns:
@@ -145,6 +151,7 @@ def named_columns(rows: Rows, header: int, language: str | None, notes: list[Not
         parent_name=parent_name,
         path=best("path"),
         levels=levels,
+        code=None if best("override") is None else best("id"),
         override=best("override"),
         depth=best("depth"),
         obsolete=best("obsolete"),
@@ -187,7 +194,7 @@ def _apply(columns: Columns, given: dict[str, list[str]], rows: Rows) -> Columns
         return found[role][0] if role in found else None if named in used else named
 
     if found.keys() & {"parent", "level", "path", "code", "depth"}:
-        columns = replace(columns, parents=(), parent_name=None, path=None, levels=(), depth=None)
+        columns = replace(columns, parents=(), parent_name=None, path=None, levels=(), code=None, depth=None)
     return replace(
         columns,
         id=pick("code", pick("id", columns.id)),
@@ -197,7 +204,7 @@ def _apply(columns: Columns, given: dict[str, list[str]], rows: Rows) -> Columns
         parents=tuple(found.get("parent", columns.parents)),
         path=pick("path", columns.path),
         levels=tuple(map(Level, found["level"])) if "level" in found else columns.levels,
-        code=pick("code", None),
+        code=pick("code", columns.code),
         depth=pick("depth", columns.depth),
     )
 
@@ -224,13 +231,8 @@ def _infer(columns: Columns, rows: Rows, notes: list[Note]) -> Columns:
                 continue
             name = None if columns.name == n else columns.name
             return found(f"column {n + 1} is read as paths", replace(columns, path=n, name=name))
-    for n in dict.fromkeys([columns.id, *(keys if columns.id is not None else [])]):
-        if (
-            n is not None
-            and n < width
-            and n != columns.name
-            and codes.look_hierarchical(list(dict.fromkeys(values[n])))
-        ):
+    for n in [] if columns.id is None else dict.fromkeys([columns.id, *keys]):
+        if n < width and n != columns.name and codes.look_hierarchical(list(dict.fromkeys(values[n]))):
             return replace(columns, code=n, id=n)
     if columns.depth is not None:
         return columns

@@ -36,7 +36,7 @@ class Dialect:
                 yield done, [unguard(text) for text in row]
         except csv.Error as error:
             raise FormatError(
-                f"line {done + 1} is not a table row ({error}). Check that its quotes are closed, and doubled in a cell."
+                f"line {done + 1} is not a table row ({error}). Close its quotes, and double those in a cell."
             ) from error
 
 
@@ -57,10 +57,9 @@ def sniff(lines: Sequence[str]) -> Dialect:
 
 def write_rows(rows: Iterable[Iterable[str]], delimiter: str, newline: str = "\n", quote_all: bool = False) -> str:
     text = io.StringIO()
-    quoting = csv.QUOTE_ALL if quote_all else csv.QUOTE_MINIMAL
-    csv.writer(text, delimiter=delimiter, lineterminator=newline, quoting=quoting).writerows(
-        map(guard, r) for r in rows
-    )
+    csv.writer(
+        text, delimiter=delimiter, lineterminator=newline, quoting=csv.QUOTE_ALL if quote_all else csv.QUOTE_MINIMAL
+    ).writerows(map(guard, r) for r in rows)
     return text.getvalue()
 
 

@@ -8,8 +8,8 @@ from taxograft.formats.columns import find_columns, find_header
 from taxograft.formats.delimited import HEAD_ROWS, DelimitedGrid, sniff
 from taxograft.formats.edits import Document
 from taxograft.formats.grids import Grid
-from taxograft.formats.json_records import RecordGrid, find_records, is_record
-from taxograft.formats.json_trees import NameTreeDocument, TreeDocument, branches
+from taxograft.formats.json_records import RecordGrid, branches, find_records, top_records
+from taxograft.formats.json_trees import NameTreeDocument, TreeDocument
 from taxograft.formats.lists import ListGrid
 from taxograft.formats.obo import OboDocument
 from taxograft.formats.obographs import OboGraphDocument, graphs_in
@@ -19,7 +19,8 @@ from taxograft.formats.table_edits import TableDocument
 
 _HEAD = 20_000
 _SIGNS = {
-    "turtle": r"(?:#.*\s+)*+(?:@prefix|@base|(?i:prefix\s+\S*:|base)\s*<|(?:<[^\s<>]+>|_:\S+)\s+(?:<[^\s<>]+>\s*[<\"_]|a\s))",
+    "turtle": r"(?:#.*\s+)*+(?:@prefix|@base|(?i:prefix\s+\S*:|base)\s*<|"
+    r"(?:<[^\s<>]+>|_:\S+)\s+(?:<[^\s<>]+>\s*[<\"_]|a\s))",
     "rdfxml": r"<[?!\w]",
     "obo": r"format-version:|(?s:.*)^\[Term\]",
     "json": r"\{\s*[\"}/]|\[\s*[\[{\"\]]",
@@ -124,20 +125,11 @@ def _json(source: Source, value: Any) -> Document:
         return _rdf(source, "jsonld", value)
     if graphs_in(value):
         return OboGraphDocument(source, value)
-    rooted = is_record(value, source) and branches(value, source)
-    # A wrapper often has a name of its own, and its records under a key such as "categories".
-    if rooted and not any(key.lower() in ("children", "subcategories") for key in rooted):
-        rooted = any(
-            branches(item, source) == rooted for key in rooted for item in value[key] if isinstance(item, dict)
-        )
-    records = [value] if rooted else find_records(value, source)
-    if records is None and isinstance(value, dict) and len(value) == 1:
-        records = [item for item in value.values() if is_record(item, source)] or None
+    records = find_records(value, source)
     if records is None:
         return NameTreeDocument(source, value)
-    if isinstance(records, list) and any(
-        isinstance(item, dict) and any(item[key] for key in branches(item, source)) for item in records
-    ):
+    nodes = (node for node in top_records(records, source) if isinstance(node, dict))
+    if any(node[key] for node in nodes for key in branches(node, source)):
         return TreeDocument(source, value, records)
     notes: list[Note] = []
     return _table(RecordGrid(source, value, records, notes), source, notes)

@@ -58,5 +58,5 @@ def split_items(text: str, separator: str = "|") -> list[str]:
     if separator == "|" and "\\" in text:
         items = [re.sub(r"\\([|\\])", r"\1", item) for item in re.findall(r"(?:\\[|\\]|[^|])+", text)]
     else:
-        items = text.split(separator.strip())
+        items = text.split(separator.strip() or None)
     return list(filter(None, map(str.strip, items)))

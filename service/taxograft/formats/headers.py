@@ -38,7 +38,7 @@ _MEANINGS = [
         ("parent", rf"(?:direct |primary )?{_PARENT} (?:\w+ )?{_ID}(?: \d)?"),
         ("parent name", rf"{_PARENT} (?:\w+ )?{_NAME}"),
         ("parent", rf"(?:\w+ )?{_PARENT}(?: {_THING})?(?: \d)?"),
-        ("children", rf"children(?: \w+)?|childs|(?:child|narrower) \w+s|sub ?(?:categories|classes|topics|terms)"),
+        ("children", r"children(?: \w+)?|childs|(?:child|narrower) \w+s|sub ?(?:categories|classes|topics|terms)"),
         ("id", rf"(?:child|narrower|hyponym) (?:\w+ )?{_ID}"),
         ("child", rf"(?:child|narrower|hyponym|nt)(?: (?:{_NAME}|{_THING}))?"),
         ("synonyms", r"(?:\w+ )?(?:synonyms?|alias(?:es)?|alt(?:ernat\w+)? ?(?:label|name|term)s?|uf|use[d]? for)"),
@@ -59,6 +59,7 @@ _MEANINGS = [
         ("end", r"source|target|from|to"),
     ]
 ]
+_PLAIN = re.compile(rf"(?:{_THING} )?(?:{_NAME}|path|id|code|parent)|(?:concept|candidate|category|keyword)s?")
 _TIER = re.compile(rf"({_LEVEL}|{_RANK})(?: (?:(?P<id>{_ID})|{_NAME}|(?P<text>description|desc)))?")
 
 
@@ -93,6 +94,21 @@ def meaning(header: str) -> Meaning | None:
     return next(found, None) if len(words) <= 5 else None
 
 
+def role_of(header: str) -> str | None:
+    return found.role if (found := meaning(header)) else None
+
+
+def rank_of(header: str) -> int:
+    """The lower, the better a header suits its role."""
+    return found.rank if (found := meaning(header)) else len(_MEANINGS)
+
+
+def is_plain(header: str) -> bool:
+    """Whether it is so bare a header that no concept is likely to be named so."""
+    return bool(_PLAIN.fullmatch(" ".join(_words(header))))
+
+
+@lru_cache(maxsize=4096)
 def tier(header: str) -> Tier | None:
     match = _TIER.fullmatch(" ".join(_words(header)))
     if not match:

@@ -1,11 +1,12 @@
 """JSON records: where a file keeps them, and how their values read as text."""
 
+import re
 from collections import Counter
 from collections.abc import Sequence
 from typing import Any
 
 from taxograft.formats.grids import Row, join_items, split_items
-from taxograft.formats.headers import given_roles, meaning, tier
+from taxograft.formats.headers import given_roles, meaning, role_of, tier
 from taxograft.formats.json_text import listed, respell, scalar, typed_like
 from taxograft.formats.languages import choose_language, distance
 from taxograft.formats.records import Note
@@ -13,10 +14,9 @@ from taxograft.formats.sources import PATH_SEPARATOR, Source
 
 type Node = dict[str, Any]
 
-
-def role_of(key: str) -> str | None:
-    found = meaning(key)
-    return found.role if found else None
+_PLURAL = re.compile(
+    r"nodes|items|kids|child|narrower|categories|topics|terms|concepts|subs?|sub_?(?:nodes|items|groups)", re.I
+)
 
 
 def is_record(value: Any, source: Source) -> bool:
@@ -40,16 +40,41 @@ def _is_translated(value: Any) -> bool:
     )
 
 
+def branches(node: Node, source: Source) -> list[str]:
+    """The keys under which a record holds its children."""
+    lists = [key for key, item in node.items() if isinstance(item, list)]
+    if given := given_roles(source.options.columns).get("children"):
+        return [key for key in lists if key in given]
+    return [
+        key
+        for key in lists
+        if role_of(key) == "children" or (_PLURAL.fullmatch(key) and all(isinstance(item, dict) for item in node[key]))
+    ]
+
+
+def _is_root(value: Any, source: Source) -> bool:
+    """A wrapper may have a name too, but its records lie under another key than their own children do."""
+    keys = branches(value, source) if is_record(value, source) else []
+    children = [item for key in keys for item in value[key] if isinstance(item, dict)]
+    return any(role_of(key) == "children" for key in keys) or any(branches(item, source) == keys for item in children)
+
+
 def find_records(value: Any, source: Source) -> list[Any] | Node | None:
-    """The largest list of records, or object of records by id, that lies under nothing but wrappers."""
+    """The largest list of records, object of records by id, or lone root that lies under nothing but wrappers."""
     if not isinstance(value, dict | list):
         return None
     items = list(value.values()) if isinstance(value, dict) else value
     count = sum(is_record(item, source) for item in items)
-    if count and (isinstance(value, list) or count == len(items) > 1):
+    if _is_root(value, source) or (count and (isinstance(value, list) or count == len(items) > 1)):
         return value
     found = [records for item in items if (records := find_records(item, source))]
     return max(found, key=lambda records: len(repr(records)) if len(found) > 1 else 0, default=None)
+
+
+def top_records(records: list[Any] | Node, source: Source) -> list[Any]:
+    if isinstance(records, list):
+        return records
+    return [records] if _is_root(records, source) else list(records.values())
 
 
 class Texts:
@@ -98,6 +123,10 @@ class RecordGrid:
         self._keyed = isinstance(records, dict) and "id" not in map(role_of, self._keys)
         self._usual = {key for key, count in counts.items() if count == len(nodes)}
         self._models = {key: item for node in nodes for key, item in node.items() if item or item == 0}
+        id_model = next((item for key, item in self._models.items() if role_of(key) == "id"), "")
+        for key in self._keys:
+            if role_of(key) == "parent" and key not in self._models:
+                self._models[key] = [id_model] if any(node.get(key) == [] for node in nodes) else id_model
         self._blanks = {key: item for node in nodes for key, item in node.items() if not item}
         self.rows = [self._keys[:], *([self._cell(key, node.get(key)) for key in self._keys] for node in nodes)]
         if self._keyed:

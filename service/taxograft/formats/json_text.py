@@ -3,7 +3,7 @@
 import json
 import re
 from dataclasses import dataclass
-from itertools import accumulate
+from itertools import accumulate, pairwise
 from typing import Any
 
 from taxograft.formats.sources import FormatError, check_nesting
@@ -84,7 +84,7 @@ class _Speller:
 
     def container(self, members: list[_Member], value: Any, opening: str, end: int) -> str:
         text = self.text
-        gaps = {one.lead: text[one.end : other.lead] for one, other in zip(members, members[1:], strict=False)}
+        gaps = {one.lead: text[one.end : other.lead] for one, other in pairwise(members)}
         usual = next(iter(gaps.values()), "," + (opening[1:] or " "))
         if isinstance(value, dict):
             keyed = {member.key: member for member in members}

@@ -6,28 +6,17 @@ from dataclasses import dataclass
 from typing import Any
 
 from taxograft.formats.edits import Delta, Edit, Patch
-from taxograft.formats.headers import given_roles, meaning, says_obsolete
-from taxograft.formats.json_records import Node, Texts, is_record, role_of
+from taxograft.formats.headers import given_roles, rank_of, role_of, says_obsolete
+from taxograft.formats.json_records import Node, Texts, branches, top_records
 from taxograft.formats.json_text import listed, respell, scalar
 from taxograft.formats.records import NO_PARENT, Note, Record
 from taxograft.formats.sources import PATH_SEPARATOR, FormatError, Source
 
-
-def branches(node: Node, source: Source) -> list[str]:
-    """The keys under which a record holds its children."""
-    if given := given_roles(source.options.columns).get("children"):
-        return [key for key in given if isinstance(node.get(key), list)]
-    lists = [key for key, item in node.items() if isinstance(item, list)]
-    # Any other list of records counts if its key is a plural for things that a taxonomy holds.
-    plurals = ("nodes", "items", "kids", "child", "narrower", "categories", "topics", "terms", "concepts", "subs")
-    return [
-        key
-        for key in lists
-        if role_of(key) == "children"
-        or key.lower() in plurals
-        or key.lower().startswith("sub")
-        and any(is_record(item, source) for item in node[key])
-    ]
+_KEY = "\0"
+_NO_TREE = (
+    "found no records with a name and a parent or children, and no tree of names. "
+    "Name the keys, such as --columns id=ref,name=caption,parent=up."
+)
 
 
 @dataclass(eq=False)
@@ -42,17 +31,25 @@ class _Mention:
 class TreeDocument:
     format = "json"
 
-    def __init__(self, source: Source, value: Any, tops: list[Any]) -> None:
-        self._source, self._value, self._tops = source, value, tops
+    def __init__(self, source: Source, value: Any, found: list[Any] | Node) -> None:
+        self._source, self._value, self._found = source, value, found
+        self._tops = tops = top_records(found, source)
+        # Records kept by id borrow their keys as ids until they are written.
+        self._keyed = isinstance(found, dict) and tops[0] is not found
+        if isinstance(found, dict) and self._keyed:
+            for key, node in found.items():
+                node[_KEY] = key
         self.records: list[Record] = []
         self.notes: list[Note] = []
         nodes = list(self._nodes(tops))
         self._texts = Texts(nodes, source, self.notes)
         counts = Counter(key for node in nodes for key in node)
-        known = sorted(
-            filter(meaning, counts), key=lambda key: (-(2 * counts[key] > len(nodes)), getattr(meaning(key), "rank", 0))
-        )
-        self._keys = {role_of(key) or "": key for key in reversed(known)}
+        self._keys: dict[str, str] = {}
+        for key in sorted(counts, key=lambda key: (2 * counts[key] <= len(nodes), rank_of(key))):
+            self._keys.setdefault(role_of(key) or "", key)
+        self._keys.pop("", None)
+        if self._keyed:
+            self._keys.setdefault("id", _KEY)
         self._keys |= {role: keys[0] for role, keys in given_roles(source.options.columns).items()}
         if "name" not in self._keys:
             if "id" not in self._keys:
@@ -118,8 +115,12 @@ class TreeDocument:
             self._write(edit)
         for edit in edits:
             self._relink(edit)
-        single = isinstance(self._value, dict) and not any(self._tops is item for item in _lists(self._value))
-        value = self._value if not single else self._tops[0] if len(self._tops) == 1 else self._tops
+        tops: Any = self._tops
+        if self._keyed:
+            tops = {node.pop(_KEY, None) or self._text(node, "id"): node for node in tops}
+        elif isinstance(self._found, dict) and len(tops) == 1:
+            tops = tops[0]
+        value = _replaced(self._value, self._found, tops)
         ids = () if "id" in self._keys else delta.new
         if not self._by_name and (twice := next((id for id in ids if len(delta.new[id].parents) > 1), None)):
             raise FormatError(f"{delta.name(twice)!r} has several parents, which records without ids cannot show")
@@ -138,7 +139,7 @@ class TreeDocument:
             else:
                 self._homes[id] = self._stub(id) | ({self._branch: []} if self._branch in self._usual else {})
                 if mention:
-                    mention.item = mention.holder[_place(mention)] = self._homes[id]
+                    mention.holder[_place(mention)] = mention.item = self._homes[id]
         return self._homes[id]
 
     def _set(self, node: Node, role: str, value: str | list[str]) -> None:
@@ -225,10 +226,12 @@ def _place(mention: _Mention) -> int:
     return next(n for n, item in enumerate(mention.holder) if item is mention.item)
 
 
-def _lists(value: Any) -> Iterator[Any]:
-    for item in value.values() if isinstance(value, dict) else ():
-        yield item
-        yield from _lists(item)
+def _replaced(value: Any, old: Any, new: Any) -> Any:
+    if value is old or not isinstance(value, dict | list):
+        return new if value is old else value
+    if isinstance(value, list):
+        return [_replaced(item, old, new) for item in value]
+    return {key: _replaced(item, old, new) for key, item in value.items()}
 
 
 class NameTreeDocument:
@@ -240,21 +243,21 @@ class NameTreeDocument:
         self._source, self._value = source, value
         self.notes: list[Note] = []
         self._values: dict[str, Any] = {}
-        # In a map from each parent to its children, a name recurs as a key and is one concept.
-        lists = isinstance(value, dict) and all(isinstance(item, list) for item in value.values())
-        self._by_name = lists and any(
-            scalar(item) in value for key, items in value.items() for item in items if item != key
+        # In a map from each parent to its children, names are ids, unless two levels only repeat a name like "Other".
+        lists = list(value.values()) if isinstance(value, dict) else [None]
+        names = [item for items in lists for item in (items if isinstance(items, list) else [None])]
+        self._by_name = all(isinstance(name, str) for name in names) and (
+            len(set(names)) == len(names) or any(name in value for name in names)
         )
         self.records = list(self._read(value, None))
+        if not any(record.parents for record in self.records):
+            raise FormatError(_NO_TREE)
 
     def _read(self, value: Any, parent: str | None) -> Iterator[Record]:
         for item in listed(value):
             for name, below in item.items() if isinstance(item, dict) else [(item, None)]:
                 if not isinstance(name, str) or (below and not isinstance(below, dict | list)):
-                    raise FormatError(
-                        "found no records with a name and a parent or children, and no tree of names. "
-                        "Name the keys, such as --columns id=ref,name=caption,parent=up."
-                    )
+                    raise FormatError(_NO_TREE)
                 id = name.strip() if self._by_name or not parent else parent + PATH_SEPARATOR + name.strip()
                 self._values[id] = below
                 yield Record(id, id, name, parents=[parent] if parent else [])

@@ -101,6 +101,7 @@ class _Editor:
         return [*known, *(key for key, space in spaces.items() if space == iri), *short, iri]
 
     def add(self, subject: str, predicate: str, term: Term) -> None:
+        node: Node
         if not self._nodes[subject]:
             compact = [spelling for spelling in self._spellings(subject) if ":" in spelling]
             self._graph.append(node := {self._id: compact[0]})

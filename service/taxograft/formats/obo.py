@@ -47,6 +47,8 @@ def _escape(text: str, special: str) -> str:
 
 def _clause(tag: str, value: str, names: Mapping[str, Entry]) -> str:
     if tag in ("def", "synonym"):
+        # fastobo takes a final backslash, even an escaped one, to escape the quote.
+        value += " " * value.endswith("\\")
         return f'{tag}: "{_escape(value, '"')}" {"EXACT " * (tag == "synonym")}[]'
     if tag == "name":
         return f"name: {_escape(value, '!{')}"

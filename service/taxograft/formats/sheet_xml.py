@@ -53,8 +53,8 @@ def is_movable(parts: Mapping[str, bytes]) -> bool:
     return not any(_ANCHORED.search(data) for name, data in parts.items() if re.match(r"content|xl/worksheets/", name))
 
 
-def _open(parts: Mapping[str, bytes], name: str) -> tuple[str, Element]:
-    scan(text := parts[name].decode())
+def open_part(parts: Mapping[str, bytes], name: str) -> tuple[str, Element]:
+    scan(text := parts[name].decode(errors="replace"))
     return text, parse(text)
 
 
@@ -62,16 +62,17 @@ def _targets(parts: Mapping[str, bytes], owner: str) -> dict[str, str]:
     folder, name = posixpath.split(owner)
     if (listing := f"{folder}/_rels/{name}.rels") not in parts:
         return {}
-    links = [link.attributes for link in _open(parts, listing)[1].children]
+    links = [link.attributes for link in open_part(parts, listing)[1].children]
     return {link["Id"]: posixpath.normpath(posixpath.join(folder, link["Target"])).lstrip("/") for link in links}
 
 
 def patch_xlsx(parts: Mapping[str, bytes], sheet: str, rows: Sequence[Row], height: int) -> dict[str, str]:
     """The parts that change. `rows` take the place of the sheet's first `height` rows."""
-    listed = next(item for item in _open(parts, "xl/workbook.xml")[1].find("sheet") if item.attributes["name"] == sheet)
+    book = open_part(parts, "xl/workbook.xml")[1]
+    listed = next(item for item in book.find("sheet") if item.attributes["name"] == sheet)
     link = next(value for key, value in listed.attributes.items() if key.endswith("relationshipsid"))
     name = _targets(parts, "xl/workbook.xml")[link]
-    text, root = _open(parts, name)
+    text, root = open_part(parts, name)
     body = next(root.find("sheetData"))
     old: dict[int, Element] = {}
     index = -1
@@ -129,7 +130,7 @@ def _is_number(text: str) -> bool:
 
 def patch_ods(parts: Mapping[str, bytes], sheet: str, rows: Sequence[Row], height: int) -> dict[str, str]:
     """As `patch_xlsx`. Each old row is rewritten where it stands, since rows may lie in groups."""
-    text, root = _open(parts, "content.xml")
+    text, root = open_part(parts, "content.xml")
     table = next(table for table in root.find("table") if table.attributes[_TABLE + "name"] == sheet)
     old: list[Element] = []
     surplus = 0
@@ -164,7 +165,8 @@ def _ods_row(text: str, element: Element, row: Row) -> str:
         numeric = model and "float" in model.attributes.values() and _is_number(value)
         kind = f'"float" office:value="{value}"' if numeric else '"string"'
         lines = re.sub(r"(?<= ) ", "<text:s/>", quote(value)).split("\n")
-        return f"{start} office:value-type={kind}>{''.join(f'<text:p>{line}</text:p>' for line in lines)}</table:table-cell>"
+        paragraphs = "".join(f"<text:p>{line}</text:p>" for line in lines)
+        return f"{start} office:value-type={kind}>{paragraphs}</table:table-cell>"
 
     rest = []
     for model in element.children:

@@ -174,14 +174,15 @@ class Table:
             self._compare_paths(slots)
 
     def _items(self, text: str, ids: set[str]) -> list[str]:
-        for separator in "|;, ":
-            items = split_items(text, separator) if separator != " " else text.split()
-            if separator in text and (
-                separator == "|" or (ids.issuperset(items) and not (self.by_name and separator == " "))
+        """A bar always parts parents. Other marks may belong to a name, so they part only what is known."""
+        for separator in ";, " if "|" not in text else "|":
+            items = split_items(text, separator)
+            if len(items) > 1 and (
+                separator == "|" or (ids.issuperset(items) and (separator != " " or not self.by_name))
             ):
                 self.parent_separator = separator
                 return items
-        return [text]
+        return split_items(text)
 
     def _compare_paths(self, slots: list[Slot]) -> None:
         self.notes.append(Note("file", "the parent column gives the hierarchy, not the level or path columns"))

@@ -54,19 +54,16 @@ class Workbook:
 
     def _footnote_marks(self) -> dict[str, str]:
         """Texts that end in a raised capital or asterisk, such as NAICS titles, each with its form without."""
-        data = self.parts.get("xl/sharedStrings.xml", b"")
-        if b"superscript" not in data:
-            return {}
-        markup.scan(text := data.decode(errors="replace"))
         marked = {}
-        for item in markup.parse(text).children:
-            runs = [(run, "".join(part.text for part in run.find("t"))) for run in item.find("r")]
-            runs = [(run, words) for n, (run, words) in enumerate(runs) if words.strip() or n < len(runs) - 1]
-            raised = len(runs) > 1 and any(
-                way.attributes.get("val") == "superscript" for way in runs[-1][0].find("vertAlign")
-            )
-            if raised and re.fullmatch(r"\s*[A-Z*†‡]\s*", runs[-1][1]):
-                marked["".join(words for _, words in runs).strip()] = "".join(words for _, words in runs[:-1])
+        for name, data in self.parts.items():
+            if re.match(r"xl/(?:sharedStrings|worksheets/)", name) and b"superscript" in data:
+                root = sheet_xml.open_part(self.parts, name)[1]
+                for item in (*root.find("si"), *root.find("is")):
+                    runs = list(item.find("r"))
+                    words = ["".join(part.text for part in run.find("t")) for run in runs]
+                    last = max((n for n, text in enumerate(words) if text.strip()), default=0)
+                    if last and re.fullmatch(r"\s*[A-Z*†‡]\s*", words[last]) and _is_raised(runs[last]):
+                        marked["".join(words).strip()] = "".join(words[:last])
         return marked
 
     def rows(self, sheet: str, notes: list[Note]) -> list[list[str]]:
@@ -87,6 +84,10 @@ class Workbook:
                 name = member.filename
                 new.writestr(member, changed[name].encode() if name in changed else self.parts[name])
         return packed.getvalue()
+
+
+def _is_raised(run: markup.Element) -> bool:
+    return any(way.attributes.get("val") == "superscript" for way in run.find("vertAlign"))
 
 
 def _text(value: object) -> str:

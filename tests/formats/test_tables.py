@@ -1,0 +1,184 @@
+import io
+import zipfile
+
+import openpyxl
+import pytest
+from openpyxl.cell.rich_text import CellRichText, TextBlock
+from openpyxl.cell.text import InlineFont
+
+from taxograft.formats import FormatError, patch_source
+from taxograft_models.taxonomy import Concept, Entry
+
+
+def parents(reading):
+    return {entry.id: "|".join(entry.parents) for entry in reading.entries}
+
+
+def said(reading):
+    return "\n".join(f"{note.where}: {note.message}" for note in reading.notes)
+
+
+@pytest.mark.parametrize(
+    ("text", "expected"),
+    [
+        ("id,name,parent\n007,A,\n008,B,007\n", {"007": "", "008": "007"}),
+        ("id,name,parent\n007,A,NULL\n008,B,7.0\n", {"007": "", "008": "007"}),
+        ("id,name,parent\n0,A,-1\n1,B,0\n", {"0": "", "1": "0"}),
+        ('sep=;\nID;NAME;PARENTS\n;;\na;A;\nb;B;\nc;C;"a; b"\nTotal;;3\n', {"a": "", "b": "", "c": "a|b"}),
+        ('id, name, parent\na, "A, or so", \nb, B, a\n', {"a": "", "b": "a"}),
+        ('id\tname\tparent\na\t"Smart" phones\t\nb\t7" screens\ta\n', {"a": "", "b": "a"}),
+        ("categoryId,categoryName,parentCategoryId\n5,A,0\n6,B,5\n", {"5": "", "6": "5"}),
+        ("id,name,parent 1,parent 2\na,A,,\nb,B,,\nc,C,a,b\n", {"a": "", "b": "", "c": "a|b"}),
+        ("Category,Parent Category\nA,\nB,A\n", {"A": "", "B": "A"}),
+        ("Term,BT\nB,A\n", {"B": "A", "A": ""}),
+        ("broader,narrower\nA,B\n", {"B": "A", "A": ""}),
+        ("parent_id,child_id\n1,2\n1,3\n", {"2": "1", "3": "1", "1": ""}),
+        ("source,target\nA,B\nA,C\nB,D\n", {"B": "A", "C": "A", "D": "B", "A": ""}),
+        ("0\tB\tA\n1\tC\tA\n2\tD\tB\n", {"B": "A", "C": "A", "D": "B", "A": ""}),
+        ("5,A,\n6,B,5\n7,C,5\n", {"5": "", "6": "5", "7": "5"}),
+        ("5,A,,\n6,A,B,\n7,A,B,C\n", {"5": "", "6": "5", "7": "6"}),
+        ("5,A\n6,A > B\n", {"5": "", "6": "5"}),
+        ("id,category\n5,A\n6,A > B\n", {"5": "", "6": "5"}),
+        ("Level 1,Level 2\nA,B\n,C\n", {"A > B": "A", "A > C": "A", "A": ""}),
+        ("Department,Class,Name\nA,B,C\n", {"A > B > C": "A > B", "A > B": "A", "A": ""}),
+        ("Segment,Segment Title,Family,Family Title\n10,A,11,B\n10,A,12,C\n", {"11": "10", "12": "10", "10": ""}),
+        ("L1 ID,L1 Name,L2 ID,L2 Name\na,A,b,B\n", {"b": "a", "a": ""}),
+        ("id,name,status,parent\na,A,active,\nb,B,Deprecated,a\n", {"a": ""}),
+    ],
+)
+def test_tables_as_people_keep_them(read, text, expected):
+    assert parents(read("table.csv", text)) == expected
+
+
+@pytest.mark.parametrize(
+    "expected",
+    [
+        {"31-33": "", "311": "31-33", "3111": "311", "331": "31-33", "42": "", "423": "42"},
+        {"1": "", **{f"1.{n}": "1" for n in range(1, 12)}, "1.1.1": "1.1", "1.10.1": "1.10"},
+        {"A": "", "01": "A", "01.1": "01", "01.11": "01.1", "01.12": "01.1", "B": "", "05": "B", "05.1": "05"},
+        {"10000000": "", "10100000": "10000000", "10101500": "10100000", "10101501": "10101500"},
+        {"11-0000": "", "11-1000": "11-0000", "11-1010": "11-1000", "11-1011": "11-1010"},
+        {"03000000-1": "", "03100000-2": "03000000-1", "03110000-5": "03100000-2", "03200000-3": "03000000-1"},
+        {"01": "", "0101": "01", "010121": "0101", "0102": "01"},
+        {"A01": "", "A01.111": "A01", "A01.111.200": "A01.111"},
+    ],
+)
+def test_codes_carry_their_hierarchy(read, expected):
+    assert (
+        parents(read("codes.csv", "Code,Description\n" + "".join(f"{code},Thing\n" for code in expected))) == expected
+    )
+
+
+@pytest.mark.parametrize(
+    ("text", "expected"),
+    [
+        ("# Version 2\n1 - A\n20 - A > B - C\n", {"1": "", "20": "1"}),
+        ("A (x1)\nA > B (x2)\n", {"x1": "", "x2": "x1"}),
+        ("A>B\nA>C\n", {"A > B": "A", "A > C": "A", "A": ""}),
+        ("/A\n/A/B\n/A/B/C\n", {"A": "", "A > B": "A", "A > B > C": "A > B"}),
+        (
+            "1 : A\n2 : A > B\n3 : A > B > C\n4 : A > B\n5 : A > B > D\n",
+            {"1": "", "2": "1", "3": "2", "4": "1", "5": "4"},
+        ),
+        ("TV/Audio\n    TV/Video\n", {"TV/Audio": "", "TV/Audio > TV/Video": "TV/Audio"}),
+        ("1 A\n1.1 B\n1.2 C\n", {"1": "", "1.1": "1", "1.2": "1"}),
+        ("A\n├── B\n│   └── C\n└── D\n", {"A": "", "A > B": "A", "A > B > C": "A > B", "A > D": "A"}),
+    ],
+)
+def test_lists_as_people_keep_them(read, text, expected):
+    assert parents(read("list.txt", text)) == expected
+
+
+def test_serial_numbers_are_not_taken_for_codes(read):
+    with pytest.raises(FormatError, match="--columns"):
+        read("flat.csv", "id,name\n" + "".join(f"{n},Thing {n}\n" for n in range(1, 150)))
+
+
+def test_each_repair_is_reported_with_its_line(read):
+    reading = read("faults.csv", "id,name,parents\nr,R,\na,A,r|b\nb,B,a\nc,C,c\nd,D,ghost\ne,,r\n")
+    assert parents(reading) == {"r": "", "a": "r", "b": "a", "c": "", "d": "", "e": "r"}
+    assert {note.where for note in reading.notes} == {"line 3", "line 5", "line 6", "line 7"}
+    for words in ("cycle", "own parent", "undeclared parent ghost", "no label"):
+        assert words in said(reading)
+    assert "ghost" in reading.retired
+
+
+def test_cycles_that_share_a_link_lose_only_that_one(read):
+    reading = read("cycles.csv", "id,name,parents\na,A,b|c\nb,B,d\nc,C,d\nd,D,a\n")
+    assert parents(reading) == {"a": "b|c", "b": "d", "c": "d", "d": ""}
+
+
+def test_a_link_left_out_of_a_cycle_does_not_come_back(source, read):
+    cyclic = source("cycle.csv", "id,name,parents\nr,R,\na,A,r|b\nb,B,a\n")
+    entries = [Entry("r", Concept("R")), Entry("a", Concept("A"), ("r",)), Entry("b", Concept("B"), ("r",))]
+    assert read("cycle.csv", patch_source(cyclic, entries)).entries == entries
+
+
+def test_the_parent_column_wins_over_levels_and_says_so(read):
+    reading = read("tiers.csv", "id,name,parent,Tier 1,Tier 2\n1,A,,A,\n2,B,,B,\n3,C,1,B,C\n")
+    assert parents(reading)["3"] == "1"
+    assert "line 4: 3 has the parent 'A', but its path says 'B'" in said(reading)
+
+
+def test_language_picks_among_name_columns(read):
+    text = "id,label_de,label_en,parent\n1,Tee,Tea,\n"
+    assert read("t.csv", text).entries[0].concept.name == "Tea"
+    assert read("t.csv", text, language="de").entries[0].concept.name == "Tee"
+
+
+def test_columns_option_settles_unknown_headers(read):
+    text = "Aisle,Shelf\nA,B\nA,C\n"
+    with pytest.raises(FormatError, match=r"Aisle, Shelf.*--columns"):
+        read("t.csv", text)
+    assert parents(read("t.csv", text, columns="level=aisle,level=Shelf"))["A > C"] == "A"
+
+
+def test_legacy_encoding_is_named_and_kept(source, read):
+    data = "id,name,parent\n1,Café,\n".encode("cp1252")
+    with pytest.raises(FormatError, match="--encoding cp1252"):
+        read("t.csv", data)
+    entries = [*read("t.csv", data, encoding="cp1252").entries, Entry("2", Concept("Thé"), ("1",))]
+    assert patch_source(source("t.csv", data, encoding="cp1252"), entries) == data + b"2,Th\xe9,1\n"
+
+
+def test_an_unclosed_quote_names_its_line(read):
+    with pytest.raises(FormatError, match="line 3"):
+        read("t.csv", 'id,name,parent\n1,A,\n2,"B,1\n3,C,1\n')
+
+
+def test_several_sheets_need_the_sheet_option(read, workbook):
+    data = workbook(*([("id", "name", "parent"), (id, "A", "")] for id in "ab"))
+    with pytest.raises(FormatError, match="--sheet"):
+        read("book.xlsx", data)
+    assert parents(read("book.xlsx", data, sheet="Sheet1")) == {"b": ""}
+
+
+def test_a_patched_workbook_keeps_its_other_parts_and_runs_no_name(source, read):
+    original = source("formulas.xlsx")
+    entries = [entry for entry in read("formulas.xlsx").entries if entry.id != "111"]
+    patched = patch_source(original, [*entries, Entry("007", Concept("=2+2"), ("1",))])
+    before, after = (zipfile.ZipFile(io.BytesIO(data)) for data in (original.data, patched))
+    assert [name for name in before.namelist() if before.read(name) != after.read(name)] == ["xl/worksheets/sheet1.xml"]
+    sheet = openpyxl.load_workbook(io.BytesIO(patched)).active
+    assert [(cell.value, cell.data_type) for cell in sheet[10][:2]] == [("007", "s"), ("=2+2", "s")]
+    assert (sheet["B5"].value, sheet["E5"].value) == ("Black tea", "=LEN(B5)")
+
+
+def test_a_raised_footnote_mark_is_no_part_of_a_name(read, workbook):
+    marked, squared = (CellRichText("Area m", TextBlock(InlineFont(vertAlign="superscript"), end)) for end in "T2")
+    reading = read("book.xlsx", workbook([("id", "name", "parent"), ("a", marked, ""), ("b", squared, "a")]))
+    assert [entry.concept.name for entry in reading.entries] == ["Area m", "Area m2"]
+
+
+def test_what_a_file_cannot_hold_is_refused(source, read):
+    entries = [*read("paths.txt").entries, Entry("new", Concept("Cake"), ("Food", "Drinks"))]
+    with pytest.raises(FormatError, match="'Cake' has several parents"):
+        patch_source(source("paths.txt"), entries)
+    with pytest.raises(FormatError, match="would not be read back"):
+        patch_source(source("paths.txt"), [*entries[:-1], Entry("new", Concept("Hot > cold"), ("Food",))])
+
+
+def test_a_definition_with_no_place_is_left_out_with_a_warning(source, read, caplog):
+    entries = [*read("paths.txt").entries, Entry("new", Concept("Cake", "Baked and sweet."), ("Food",))]
+    assert patch_source(source("paths.txt"), entries).endswith(b"Food > Cake\n")
+    assert "no place for the definitions" in caplog.text
