@@ -20,6 +20,7 @@ def candidates(name, data, **options):
     [
         ("-", "Oat milk\r\n\r\n  Café, iced ", BARE),
         ("c.csv", "Oat milk\nCafé, iced\n", BARE),
+        ("c.csv", 'Ideas for May\n\nName\nOat\xa0milk\n"Café, iced"\n', BARE),
         ("c.csv", 'Name\nOat milk\n"Café, iced"\n', BARE),
         ("c.csv", 'Candidates for May;;\nID;Description;Term\n1;From oats;Oat milk\n;;\n2;;"Café, iced"\n', DEFINED),
         ("c.csv", '1,Oat milk,From oats\n2,"Café, iced",\n', DEFINED),

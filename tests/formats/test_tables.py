@@ -43,6 +43,9 @@ def said(reading):
         ("Department,Class,Name\nA,B,C\n", {"A > B > C": "A > B", "A > B": "A", "A": ""}),
         ("Segment,Segment Title,Family,Family Title\n10,A,11,B\n10,A,12,C\n", {"11": "10", "12": "10", "10": ""}),
         ("L1 ID,L1 Name,L2 ID,L2 Name\na,A,b,B\n", {"b": "a", "a": ""}),
+        ("id,hscode,description,parent\n7,01,A,\n8,0101,B,01\n", {"01": "", "0101": "01"}),
+        ("Level 2,Level 1\nB,Cafe\u0301\nC,Café\n", {"Café > B": "Café", "Café > C": "Café", "Café": ""}),
+        ("Code,Title,Type,Group\n1,A,x,y\n11,B,x,y\n", {"1": "", "11": "1"}),
         ("id,name,status,parent\na,A,active,\nb,B,Deprecated,a\n", {"a": ""}),
     ],
 )
@@ -118,6 +121,22 @@ def test_the_parent_column_wins_over_levels_and_says_so(read):
     reading = read("tiers.csv", "id,name,parent,Tier 1,Tier 2\n1,A,,A,\n2,B,,B,\n3,C,1,B,C\n")
     assert parents(reading)["3"] == "1"
     assert "line 4: 3 has the parent 'A', but its path says 'B'" in said(reading)
+
+
+def test_attributes_that_sound_like_levels_are_not_overwritten(source, read):
+    text = "id,name,parent,type,group\n1,A,,x,y\n2,B,,x,z\n"
+    moved = [read("t.csv", text).entries[0], Entry("2", Concept("B"), ("1",))]
+    assert patch_source(source("t.csv", text), moved).endswith(b"2,B,1,x,z\n")
+
+
+def test_names_that_nearly_match_are_reported(read):
+    assert "'DRINKS' is nearly 'Drinks'" in said(read("t.txt", "Drinks > Tea\nDRINKS > Coffee\n"))
+
+
+def test_an_unknown_name_column_is_used_and_reported(read):
+    reading = read("t.csv", "id,parent,Skill\n1,,Cooking\n2,1,Baking\n")
+    assert reading.entries[1].concept.name == "Baking"
+    assert "column 3" in said(reading)
 
 
 def test_language_picks_among_name_columns(read):

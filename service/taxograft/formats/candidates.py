@@ -12,7 +12,7 @@ from taxograft.formats import json_text
 from taxograft.formats.columns import find_header, named_columns
 from taxograft.formats.delimited import HEAD_ROWS, Dialect, sniff
 from taxograft.formats.grids import cell
-from taxograft.formats.headers import rank_of, role_of
+from taxograft.formats.headers import is_plain, rank_of, role_of
 from taxograft.formats.records import tidy
 from taxograft.formats.sources import (
     MAX_FILE_BYTES,
@@ -25,6 +25,8 @@ from taxograft.formats.sources import (
     naming,
 )
 from taxograft_models.taxonomy import Concept
+
+_TITLE_ROWS = 6
 
 
 def read_candidates(stream: BinaryIO, name: str, encoding: str | None = None) -> Iterator[Concept]:
@@ -61,7 +63,7 @@ def _from_text(lines: Iterator[str], suffix: str) -> Iterator[Concept]:
     head = list(islice(lines, HEAD_ROWS))
     first = next((line.strip() for line in head if line.strip()), "")
     opens_json = re.match(r'\{\s*(?:"|$)|\[\s*(?:[{"\]]|$)', first)
-    if suffix in (".jsonl", ".ndjson") or (opens_json and _is_json_line(first)):
+    if (suffix in (".jsonl", ".ndjson") and not first.startswith("[")) or (opens_json and _is_json_line(first)):
         return _from_json_lines(_whole(chain(head, lines)))
     if suffix == ".json" or opens_json:
         return _from_json(chain(head, lines))
@@ -137,6 +139,9 @@ def _from_workbook(source: Source) -> Iterator[Concept]:
 def _from_rows(rows: Iterator[Sequence[str]]) -> Iterator[Concept]:
     head = list(islice(rows, HEAD_ROWS))
     header = find_header(head)
+    if header is None:
+        # Under title rows, a lone header is as wide as they are.
+        header = next((n for n, row in enumerate(head[:_TITLE_ROWS]) if row and is_plain(row[0])), None)
     name: int | None
     definition: int | None
     if header is None:
@@ -149,5 +154,5 @@ def _from_rows(rows: Iterator[Sequence[str]]) -> Iterator[Concept]:
             seen = ", ".join(filter(None, map(str.strip, head[header])))
             raise FormatError(f"no column holds names: the header is {seen}. Call that column name.")
     for row in chain(head[0 if header is None else header + 1 :], rows):
-        if cell(row, name) and (header is None or row != head[header]):
+        if cell(row, name).strip("`") and (header is None or row != head[header]):
             yield tidy(cell(row, name), cell(row, definition))

@@ -1,5 +1,6 @@
 """Which row of a table is its header, and what each column holds."""
 
+import re
 from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
@@ -14,6 +15,7 @@ from taxograft.formats.sources import FormatError, ReadOptions
 
 type Rows = Sequence[Sequence[str]]
 
+_HIERARCHIES = {"parent", "level", "path", "code", "depth"}
 _SEPARATORS = ("->", "=>", ">>", ">", "»", "›", "→", "::", "|", "/", "\\")
 
 
@@ -92,8 +94,15 @@ def find_columns(rows: Rows, options: ReadOptions, notes: list[Note]) -> Columns
             raise FormatError(f"--columns names {', '.join(sorted(wanted))}, but no header has them all. {_seen(rows)}")
     columns = Columns() if header is None else named_columns(rows, header, options.language, notes)
     columns = _apply(columns, given, rows)
+    body = [row for row in rows[columns.header + 1 :] if any(row)]
+    if not given.keys() & _HIERARCHIES:
+        columns = _doubt_levels(columns, rows, body, notes)
     if not columns.layout or (columns.layout == "depths" and "depth" not in given):
-        columns = _infer(columns, [row for row in rows[columns.header + 1 :] if any(row)], notes)
+        columns = _infer(columns, body, notes)
+    if columns.parents and "id" not in given:
+        columns = _follow_references(columns, body)
+    if columns.name is None and columns.definition is None and columns.layout != "paths":
+        columns = _guess_name(columns, body, notes)
     if not columns.layout or (columns.id is None and columns.name is None and columns.layout != "paths"):
         raise FormatError(
             f"found no parent, level, path or code column beside a name column. {_seen(rows)} "
@@ -170,7 +179,10 @@ def _levels(header: Sequence[str]) -> tuple[Level, ...]:
     for column, found in tiers.items():
         stems.setdefault(found.stem, {"id": [], "name": [], "text": []})[found.part].append(column)
     levels = []
-    for parts in stems.values():
+    # A number or "sub" tells a level's depth wherever its column stands; other ranks go from left to right.
+    kin = len({re.sub(r"sub ?| \d+", "", stem) for stem in stems}) == 1
+    depths = {t.stem: (t.stem.count("sub"), t.number or 0) if kin else (0, 0) for t in tiers.values()}
+    for parts in map(stems.__getitem__, sorted(stems, key=depths.__getitem__)):
         # In "Segment, Segment Title" the bare word holds the code.
         ids = parts["id"] or (parts["name"][:1] if len(parts["name"]) > 1 else [])
         if names := [n for n in parts["name"] + parts["text"] if n not in ids]:
@@ -193,7 +205,7 @@ def _apply(columns: Columns, given: dict[str, list[str]], rows: Rows) -> Columns
     def pick(role: str, named: int | None) -> int | None:
         return found[role][0] if role in found else None if named in used else named
 
-    if found.keys() & {"parent", "level", "path", "code", "depth"}:
+    if found.keys() & _HIERARCHIES:
         columns = replace(columns, parents=(), parent_name=None, path=None, levels=(), code=None, depth=None)
     return replace(
         columns,
@@ -209,10 +221,49 @@ def _apply(columns: Columns, given: dict[str, list[str]], rows: Rows) -> Columns
     )
 
 
+def _values(rows: Rows, column: int | None) -> list[str]:
+    return [text for row in rows if (text := cell(row, column))]
+
+
+def _doubt_levels(columns: Columns, rows: Rows, body: Rows, notes: list[Note]) -> Columns:
+    """Headers such as Type, Group and Order may name levels or mere attributes."""
+    headers = [rows[columns.header][level.name].strip() for level in columns.levels]
+    if columns.layout != "paths" or not headers or any(re.search(r"\d|sub", text.lower()) for text in headers):
+        return columns
+    numeric = any((texts := _values(body, level.name)) and all(map(str.isdecimal, texts)) for level in columns.levels)
+    if numeric or (columns.name is not None and codes.look_hierarchical(_values(body, columns.id))):
+        return replace(columns, levels=())
+    notes.append(Note("file", f"the columns {', '.join(headers)} are read as levels (--columns overrides this)"))
+    return columns
+
+
+def _follow_references(columns: Columns, rows: Rows) -> Columns:
+    """The ids are in the column that the parents refer to, whatever it is called."""
+    references = set(_values(rows, columns.parents[0]))
+
+    def holds(column: int | None) -> bool:
+        return 2 * len(references.intersection(_values(rows, column))) > len(references)
+
+    if not references or holds(columns.id) or holds(columns.name):
+        return columns
+    others = (n for n in range(min(len(rows[0]), HEAD_ROWS)) if n not in (*columns.parents, columns.parent_name))
+    keys = (n for n in others if holds(n) and len(set(_values(rows, n))) >= 0.9 * len(rows))
+    return replace(columns, id=next(keys, columns.id))
+
+
+def _guess_name(columns: Columns, rows: Rows, notes: list[Note]) -> Columns:
+    taken = (columns.id, columns.parent_name, columns.path, columns.synonyms, *columns.parents)
+    for n in range(min(len(rows[0]), HEAD_ROWS) if rows and not columns.levels else 0):
+        if n not in taken and 2 * len({text for text in _values(rows, n) if re.search(r"[^\W\d]", text)}) > len(rows):
+            notes.append(Note("file", f"no header says name; column {n + 1} is used (--columns overrides this)"))
+            return replace(columns, name=n)
+    return columns
+
+
 def _infer(columns: Columns, rows: Rows, notes: list[Note]) -> Columns:
     """Finds the hierarchy from the cells themselves, where the headers do not name it."""
     width = min(max((n + 1 for row in rows for n, text in enumerate(row) if text.strip()), default=0), HEAD_ROWS)
-    values = [[text for row in rows if (text := cell(row, n))] for n in range(width)]
+    values = [_values(rows, n) for n in range(width)]
     keys = [n for n in range(width) if len(set(values[n])) == len(values[n]) >= 0.9 * len(rows)]
     bare = columns.header < 0 and columns.id is None and columns.name is None
     if bare and keys[:1] == [0] and width > 1 and all(" " not in text for text in values[0][1:]):

@@ -139,7 +139,7 @@ def _rdf(source: Source, syntax: str, value: Any = None) -> Document:
     from pyoxigraph import RdfFormat
 
     from taxograft.formats import jsonld, rdfxml, turtle
-    from taxograft.formats.rdf import RdfDocument, Syntax
+    from taxograft.formats.rdf_edits import RdfDocument, Syntax
 
     if syntax == "rdfxml":
         return RdfDocument(source, Syntax(syntax, RdfFormat.RDF_XML, rdfxml.checked(source.text), rdfxml.edit))

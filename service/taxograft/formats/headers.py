@@ -19,8 +19,8 @@ _NAME = (
 )
 _THING = r"(?:concept|candidate|category|topic|class|node|subject|keyword|tag|item|entity|value|kategorie|categorie)s?"
 _PARENT = (
-    r"(?:parent|broader|bt|hypernym|super ?(?:class|category)|sub ?class ?of|is ?a|child of|oberbegriff|padre|pid)"
-    r"(?:e?s)?(?:id|code|name)?"
+    r"(?:parent|broader|bt|hypernym|super ?(?:class|category)|sub ?(?:class|type) ?of|is ?a|child of"
+    r"|oberbegriff|padre|pid)(?:e?s)?(?:id|code|name)?"
 )
 _RANK = (
     r"(?:(?:sub|main|top|major|minor|broad|detailed) ?)*(?:category|class|group|department|division|section|sector"
@@ -43,23 +43,25 @@ _MEANINGS = [
         ("child", rf"(?:child|narrower|hyponym|nt)(?: (?:{_NAME}|{_THING}))?"),
         ("synonyms", r"(?:\w+ )?(?:synonyms?|alias(?:es)?|alt(?:ernat\w+)? ?(?:label|name|term)s?|uf|use[d]? for)"),
         ("definition", r"(?:\w+ )?def(?:inition)?s?"),
-        ("path", r"(?:\w+ )*(?:path|breadcrumbs?|hierarchy|lineage)|full ?name"),
+        ("path", r"(?!image|icon|file|url)(?:\w+ )*(?:path|breadcrumbs?|hierarchy|lineage)|full ?name"),
         ("depth", r"(?:\w+ )?(?:level|depth|indent|tier)"),
         ("obsolete", r"(?:is )?(?:obsolete|deprecated|retired)"),
         ("status", r"status"),
         ("id", r"(?:unique )?id"),
         ("id", rf"(?:{_THING} ?|term ?)(?:id|uri|iri|code)"),
         ("id", r"identifier|uri|iri|code"),
-        ("id", rf"(?!seq|row|line|sort|order)(?:\w+ )*{_ID}"),
+        ("id", rf"(?!seq|row|line|sort|order)(?:\w+ )*{_ID}|\w+code"),
         ("name", r"pref(?:erred)? ?(?:label|term|name)|name"),
         ("name", _NAME),
         ("name", rf"(?:\w+ )*{_NAME}|{_THING}name"),
         ("name", _THING),
-        ("definition", r"(?:\w+ )*(?:description|desc|beschreibung|descripcion)|gloss|scope ?notes?|meaning"),
+        ("definition", r"(?:\w+ )*(?:description|desc|beschreibung|descripcion)|gloss|comment|scope ?notes?|meaning"),
         ("end", r"source|target|from|to"),
     ]
 ]
-_PLAIN = re.compile(rf"(?:{_THING} )?(?:{_NAME}|path|id|code|parent)|(?:concept|candidate|category|keyword)s?")
+_PLAIN = re.compile(
+    rf"(?:{_THING} )?(?:{_NAME}|path|id|code|parent|definition)|(?:concept|candidate|category|keyword)s?"
+)
 _TIER = re.compile(rf"({_LEVEL}|{_RANK})(?: (?:(?P<id>{_ID})|{_NAME}|(?P<text>description|desc)))?")
 
 

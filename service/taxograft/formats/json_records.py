@@ -10,7 +10,7 @@ from taxograft.formats.headers import given_roles, meaning, role_of, tier
 from taxograft.formats.json_text import listed, respell, scalar, typed_like
 from taxograft.formats.languages import choose_language, distance
 from taxograft.formats.records import Note
-from taxograft.formats.sources import PATH_SEPARATOR, Source
+from taxograft.formats.sources import MAX_CELLS, PATH_SEPARATOR, FormatError, Source
 
 type Node = dict[str, Any]
 
@@ -120,6 +120,8 @@ class RecordGrid:
         self._texts = Texts(nodes, source, notes)
         counts = Counter(key for node in nodes for key in node)
         self._keys = [key for key, count in counts.items() if meaning(key) or tier(key) or 2 * count > len(nodes)]
+        if len(self._keys) * len(nodes) > MAX_CELLS:
+            raise FormatError(f"its records and their keys span more than the limit of {MAX_CELLS:,} cells.")
         self._keyed = isinstance(records, dict) and "id" not in map(role_of, self._keys)
         self._usual = {key for key, count in counts.items() if count == len(nodes)}
         self._models = {key: item for node in nodes for key, item in node.items() if item or item == 0}

@@ -116,10 +116,12 @@ def listed(value: Any) -> list[Any]:
 
 
 def scalar(value: Any) -> str:
-    """Numbers become ids as they are written."""
+    if isinstance(value, float) and value.is_integer():
+        return str(int(value))
     if isinstance(value, bool):
         return str(value).lower()
-    return str(value).strip() if isinstance(value, str | int | float) else ""
+    # JSON can spell half a character, which no encoding can store.
+    return str(value).encode(errors="replace").decode().strip() if isinstance(value, str | int | float) else ""
 
 
 def typed_like(model: Any, text: str) -> str | int:

@@ -9,7 +9,7 @@ from taxograft.formats.edits import Delta, Edit, Patch
 from taxograft.formats.headers import given_roles, rank_of, role_of, says_obsolete
 from taxograft.formats.json_records import Node, Texts, branches, top_records
 from taxograft.formats.json_text import listed, respell, scalar
-from taxograft.formats.records import NO_PARENT, Note, Record
+from taxograft.formats.records import NO_PARENT, Note, Record, one_line
 from taxograft.formats.sources import PATH_SEPARATOR, FormatError, Source
 
 _KEY = "\0"
@@ -87,7 +87,7 @@ class TreeDocument:
         has_ids = "id" in self._keys
         for item in holder:
             node = item if isinstance(item, dict) else {self._keys["id" if has_ids else "name"]: item}
-            name = self._text(node, "name")
+            name = one_line(self._text(node, "name"))
             id = (
                 self._text(node, "id")
                 if has_ids
@@ -97,6 +97,8 @@ class TreeDocument:
             if not id and name and (parent or not keys):
                 self.notes.append(Note(parent or "file", f"{name!r} has no id; its name is used as its id"))
                 id = name
+            if not id and isinstance(item, dict) and (parent or not name):
+                self.notes.append(Note(parent or "file", "a record has no name or id; only its children are kept"))
             if id:
                 stated = map(self._texts.read, listed(node.get(self._keys.get("parent", ""))) if has_ids else ())
                 parents = [parent] if parent else [other for other in stated if other.lower() not in NO_PARENT]
@@ -258,7 +260,7 @@ class NameTreeDocument:
             for name, below in item.items() if isinstance(item, dict) else [(item, None)]:
                 if not isinstance(name, str) or (below and not isinstance(below, dict | list)):
                     raise FormatError(_NO_TREE)
-                id = name.strip() if self._by_name or not parent else parent + PATH_SEPARATOR + name.strip()
+                id = ("" if self._by_name or not parent else parent + PATH_SEPARATOR) + one_line(name)
                 self._values[id] = below
                 yield Record(id, id, name, parents=[parent] if parent else [])
                 yield from self._read(below or None, id)

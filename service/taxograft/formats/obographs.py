@@ -40,7 +40,7 @@ class OboGraphDocument:
         typed = any("type" in node for node in nodes)
         for node in nodes:
             id = scalar(node.get("id"))
-            kind = node.get("type", "CLASS" if id in linked or not typed else None)
+            kind = scalar(node.get("type")).upper() or ("CLASS" if id in linked or not typed else "")
             if kind == "CLASS" and id not in ("", _THING) and not (id in records and records[id].name):
                 meta = next(iter(_objects(node.get("meta"))), {})
                 definition = "".join(scalar(text.get("val")) for text in _objects(meta.get("definition")))

@@ -1,6 +1,7 @@
 """What readers find in a file, and the one step that repairs it into a taxonomy and reports how."""
 
 import re
+import unicodedata
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
 
@@ -47,12 +48,16 @@ class Record:
 
 def tidy(name: str, definition: str = "", synonyms: Iterable[str] = ()) -> Concept:
     """Drops the padding and line breaks that depend on how a file was saved."""
-    labels = dict.fromkeys(filter(None, map(_one_line, synonyms)))
-    return Concept(_one_line(name), definition.replace("\r\n", "\n").replace("\r", "\n").strip(), tuple(labels))
+    labels = dict.fromkeys(filter(None, map(one_line, synonyms)))
+    return Concept(one_line(name), definition.replace("\r\n", "\n").replace("\r", "\n").strip(), tuple(labels))
 
 
-def _one_line(label: str) -> str:
-    return " ".join(filter(None, map(str.strip, label.splitlines())))
+def one_line(label: str) -> str:
+    """Spellings that look the same become the same."""
+    if label.isascii() and label.isprintable():
+        return label.strip()
+    lines = unicodedata.normalize("NFC", label).replace("\xa0", " ").splitlines()
+    return " ".join(filter(None, map(str.strip, lines)))
 
 
 def repair(format: str, records: Sequence[Record], notes: Sequence[Note]) -> Reading:

@@ -202,13 +202,18 @@ class _Cells:
             cells |= self._path_cells(slot)
         if columns.layout == "depths":
             cells[columns.depth] = self._depth_cell(slot)
-        elif columns.depth is not None and is_new and cell(self._rows[origin], columns.depth).isdecimal():
+        elif cell(self._rows[origin], columns.depth).isdecimal() and self._is_displaced(slot):
             cells[columns.depth] = str(len(self._chain(slot)) + self._first_level())
         old = [] if is_new else self._rows[origin]
         return Row(origin, {n: text for n, text in cells.items() if n is not None and text != cell(old, n)}, is_new)
 
     def _first_level(self) -> int:
         return -any(cell(self._rows[index], self._columns.depth) == "0" for index in self._table.indices[:50])
+
+    def _is_displaced(self, slot: Slot) -> bool:
+        """Whether the row is new, or its path differs by a move or a renaming."""
+        ancestry = (self._arrangement.slots[id][0] for id in self._chain(slot))
+        return slot.index is None or any(s in self._arrangement.relinked or self._renamed(s.id) for s in ancestry)
 
     def _renamed(self, id: str) -> bool:
         edit = self._delta.edits.get(id)
@@ -241,10 +246,8 @@ class _Cells:
 
     def _path_cells(self, slot: Slot) -> dict[int | None, str]:
         table, chain = self._table, self._chain(slot)
-        if self._columns.layout != "paths" and slot.index is not None:
-            ancestry = (self._arrangement.slots[id][0] for id in chain)
-            if not any(above in self._arrangement.relinked or self._renamed(above.id) for above in ancestry):
-                return {}
+        if self._columns.layout != "paths" and not self._is_displaced(slot):
+            return {}
         old = [] if slot.index is None else self._rows[slot.index]
         # A row may end at a level and leave the name column empty.
         apart = table.name_apart and (slot.index is None or bool(cell(old, self._columns.name)))

@@ -1,16 +1,17 @@
 """The concepts in a grid, whichever way its columns state the hierarchy."""
 
 import re
+import unicodedata
 from collections import Counter
 from collections.abc import Sequence
 from contextlib import suppress
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 
 from taxograft.formats.codes import code_parents
 from taxograft.formats.columns import Columns, path_separator
 from taxograft.formats.grids import Grid, cell, split_items
 from taxograft.formats.headers import NATIVE_HEADER, says_obsolete
-from taxograft.formats.records import NO_PARENT, Note, Record
+from taxograft.formats.records import NO_PARENT, Note, Record, one_line
 from taxograft.formats.sources import PATH_SEPARATOR, FormatError, check_nesting
 
 type Path = tuple[str, ...]
@@ -57,12 +58,22 @@ class Table:
         self.separator = path_separator(self._values(columns.path)) or PATH_SEPARATOR
         self.paths = self._paths()
         # The name is either the end of the path again, or one more step.
-        ends = [path[-1:] == (self._cell(index, columns.name),) for index, path in self.paths.items()]
+        ends = [path[-1:] == (one_line(self._cell(index, columns.name)),) for index, path in self.paths.items()]
         self.name_apart = columns.name is not None and 2 * sum(ends) < len(ends)
         readers = {"parents": self._read_parents, "paths": self._read_paths, "codes": self._read_codes}
         readers.get(columns.layout or "", self._read_depths)()
         for record, slot in zip(self.records, self.slots, strict=True):
             record.parents = list(slot.parents)
+        self._note_lookalikes()
+
+    def _note_lookalikes(self) -> None:
+        """Where names are ids, a slip in one row starts a second concept."""
+        seen: dict[str, str] = {}
+        for record in self.records:
+            if record.id in self.derived:
+                first = seen.setdefault(unicodedata.normalize("NFKC", record.id).casefold().rstrip("."), record.id)
+                if first != record.id and not first.endswith(PATH_SEPARATOR + record.name):
+                    self.notes.append(Note(record.where, f"{record.id!r} is nearly {first!r}; they are kept apart"))
 
     def _cell(self, index: int, column: int | None) -> str:
         return cell(self.grid.rows[index], column)
@@ -82,7 +93,7 @@ class Table:
                 continue
             alone = header is not None and len(header) > 1 and sum(map(bool, row)) == 1
             labelled = any(cell(row, n) for n in labels)
-            stray = _FOOTER.fullmatch(first) or (first.startswith("#") and alone)
+            stray = _FOOTER.fullmatch(first[:200]) or (first.startswith("#") and alone)
             if (stray and (not labelled or (alone and not first.isalpha()))) or not (labelled or cell(row, columns.id)):
                 self.notes.append(Note(self.grid.where(index), f"{first[:40]!r} is no concept; the row is left out"))
             else:
@@ -108,13 +119,13 @@ class Table:
         return paths
 
     def split(self, path: str) -> Path:
-        steps = tuple(filter(None, map(str.strip, path.split(self.separator))))
+        steps = tuple(filter(None, map(one_line, path.split(self.separator))))
         check_nesting(len(steps))
         return steps
 
     def _add(self, index: int, id: str = "", name: str = "") -> Slot:
         columns, row = self.columns, self.grid.rows[index]
-        name = name or cell(row, columns.name) or "".join(self.paths.get(index, ())[-1:])
+        name = name or one_line(cell(row, columns.name)) or "".join(self.paths.get(index, ())[-1:])
         if not (id := id or cell(row, columns.id)):
             id = name
             self.derived.add(id)
@@ -160,6 +171,7 @@ class Table:
 
         for index, slot, record in zip(self.indices, slots, self.records[:], strict=True):
             for text in filter(None, (self._cell(index, column) for column in columns.parents)):
+                text = one_line(text) if self.by_name else text
                 for item in [text] if text in ids or text.casefold() in named else self._items(text, ids):
                     parent = resolve(item, index)
                     if parent is None and item.lower() in NO_PARENT:
@@ -185,19 +197,27 @@ class Table:
         return split_items(text)
 
     def _compare_paths(self, slots: list[Slot]) -> None:
-        self.notes.append(Note("file", "the parent column gives the hierarchy, not the level or path columns"))
         names = {record.id: record.name for record in self.records}
+        agreeing, conflicts = 0, []
         for index, slot in zip(self.indices, slots, strict=True):
             stated = self.paths[index][-1:] if self.name_apart else self.paths[index][-2:-1]
             parents = [names[id] for id in slot.parents if id in names and id != slot.id]
-            if stated and stated[0] not in parents and (self.name_apart or self.paths[index][-1] == names[slot.id]):
+            if stated and stated[0] in parents:
+                agreeing += 1
+            elif stated:
                 message = f"{slot.id} has the parent {', '.join(map(repr, parents)) or 'none'}, but its path says"
-                self.notes.append(Note(self.grid.where(index), f"{message} {stated[0]!r}; the parent column is used"))
+                conflicts.append(Note(self.grid.where(index), f"{message} {stated[0]!r}; the parent column is used"))
+        self.notes.append(Note("file", "the parent column gives the hierarchy, not the level or path columns"))
+        if agreeing > len(conflicts) or not self.name_apart:
+            self.notes += conflicts
+        else:
+            # They hold something else, which a change of place must not overwrite.
+            self.columns = replace(self.columns, path=None, levels=())
 
     def _read_paths(self) -> None:
         columns = self.columns
         for index in self.indices:
-            if (name := self._cell(index, columns.name)) and (self.name_apart or not self.paths[index]):
+            if (name := one_line(self._cell(index, columns.name))) and (self.name_apart or not self.paths[index]):
                 self.paths[index] += (name,)
         level_ids: dict[Path, str] = {}
         own: dict[int, Slot] = {}
@@ -243,7 +263,7 @@ class Table:
             depth = self.depth(index)
             while stack and stack[-1][0] >= depth:
                 stack.pop()
-            path = (*(stack[-1][2] if stack else ()), self._cell(index, self.columns.name))
+            path = (*(stack[-1][2] if stack else ()), one_line(self._cell(index, self.columns.name)))
             check_nesting(len(path))
             slot = self._add(index, self._cell(index, self.columns.id) or self._derive(path))
             if stack:
@@ -273,7 +293,7 @@ class Table:
 def carry(cells: list[str], above: list[str]) -> list[str]:
     """Level cells, with the empty ones at the start taken from the row above."""
     start = next((n for n, text in enumerate(cells) if text), 0)
-    return above[:start] + cells[start:] if above else cells
+    return (above[:start] or [""] * start) + [one_line(text) for text in cells[start:]]
 
 
 def _number(text: str) -> float | None:
