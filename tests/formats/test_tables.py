@@ -62,6 +62,7 @@ def test_tables_as_people_keep_them(read, text, expected):
         {"10000000": "", "10100000": "10000000", "10101500": "10100000", "10101501": "10101500"},
         {"11-0000": "", "11-1000": "11-0000", "11-1010": "11-1000", "11-1011": "11-1010"},
         {"03000000-1": "", "03100000-2": "03000000-1", "03110000-5": "03100000-2", "03200000-3": "03000000-1"},
+        {"1.0": "", "1.1": "1.0", "1.2": "1.0"},
         {"01": "", "0101": "01", "010121": "0101", "0102": "01"},
         {"A01": "", "A01.111": "A01", "A01.111.200": "A01.111"},
     ],
@@ -77,6 +78,7 @@ def test_codes_carry_their_hierarchy(read, expected):
     [
         ("# Version 2\n1 - A\n20 - A > B - C\n", {"1": "", "20": "1"}),
         ("A (x1)\nA > B (x2)\n", {"x1": "", "x2": "x1"}),
+        ("A\nA\xa0> Labels, Tags\n", {"A": "", "A > Labels, Tags": "A"}),
         ("A>B\nA>C\n", {"A > B": "A", "A > C": "A", "A": ""}),
         ("/A\n/A/B\n/A/B/C\n", {"A": "", "A > B": "A", "A > B > C": "A > B"}),
         (
@@ -137,6 +139,15 @@ def test_an_unknown_name_column_is_used_and_reported(read):
     reading = read("t.csv", "id,parent,Skill\n1,,Cooking\n2,1,Baking\n")
     assert reading.entries[1].concept.name == "Baking"
     assert "column 3" in said(reading)
+
+
+def test_an_id_with_two_names_is_reported_and_does_not_block_changes(source, read):
+    text = "id,name,parent\n1,Tea,\n1,Chai,\n"
+    reading = read("t.csv", text)
+    assert "'Tea' at line 2 and 'Chai' here" in said(reading)
+    assert patch_source(source("t.csv", text), [*reading.entries, Entry("2", Concept("B"), ("1",))]).endswith(
+        b"2,B,1\n"
+    )
 
 
 def test_language_picks_among_name_columns(read):

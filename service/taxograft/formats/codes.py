@@ -29,7 +29,7 @@ def unchecked(code: str) -> str:
 def code_parents(codes: Sequence[str]) -> dict[str, str]:
     """For each code that has one, the longest other code that it starts with."""
     padded = is_padded(codes)
-    stems = {code: unchecked(code).rstrip("0").rstrip(".-") if padded else code.rstrip(".") for code in codes}
+    stems = {code: unchecked(code).rstrip("0").rstrip(".-") if padded else _trimmed(code) for code in codes}
     owners = {stem: code for code, stem in stems.items()}
     ranges = {code for code in codes if not padded and span(code) and code.partition("-")[0] not in owners}
     owners |= {member: code for code in ranges for member in span(code) if member not in owners}
@@ -42,6 +42,11 @@ def code_parents(codes: Sequence[str]) -> dict[str, str]:
                 parents[code] = owners[stem[:end]]
                 break
     return parents
+
+
+def _trimmed(code: str) -> str:
+    """Both "1." and "1.0" stand above "1.1"."""
+    return code.rstrip(".").removesuffix(".0") if code.count(".") == 1 else code.rstrip(".")
 
 
 def _is_numbering(stems: Collection[str]) -> bool:

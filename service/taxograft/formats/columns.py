@@ -95,10 +95,13 @@ def find_columns(rows: Rows, options: ReadOptions, notes: list[Note]) -> Columns
     columns = Columns() if header is None else named_columns(rows, header, options.language, notes)
     columns = _apply(columns, given, rows)
     body = [row for row in rows[columns.header + 1 :] if any(row)]
+    if not body:
+        raise FormatError("the table holds no concepts.")
     if not given.keys() & _HIERARCHIES:
         columns = _doubt_levels(columns, rows, body, notes)
     if not columns.layout or (columns.layout == "depths" and "depth" not in given):
-        columns = _infer(columns, body, notes)
+        # Footers and other stray rows lack a name, and would blur what the columns look like.
+        columns = _infer(columns, [row for row in body if cell(row, columns.name)] or body, notes)
     if columns.parents and "id" not in given:
         columns = _follow_references(columns, body)
     if columns.name is None and columns.definition is None and columns.layout != "paths":

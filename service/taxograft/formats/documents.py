@@ -77,12 +77,13 @@ def _rows(source: Source) -> Document:
     rows = [line.split(delimiter) for line in head]
     header = find_header(rows)
     headed = header is not None and sum(bool(text.strip()) for text in rows[header]) > 1
-    if headed or source.options.columns or source.suffix in (".csv", ".tsv"):
+    tabular = source.suffix in (".csv", ".tsv")
+    if headed or tabular or source.options.columns:
         try:
             return _table(DelimitedGrid(source), source, [])
         except FormatError:
             # Lists are often saved under a table's suffix, with their commas unquoted.
-            if headed or source.options.columns or not (grid := ListGrid(source)).columns.layout:
+            if (headed and tabular) or source.options.columns or not (grid := ListGrid(source)).columns.layout:
                 raise
     else:
         grid = ListGrid(source)

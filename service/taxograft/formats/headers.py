@@ -93,7 +93,7 @@ def meaning(header: str) -> Meaning | None:
     language = words.pop() if len(words) > 1 and words[-1] in _LANGUAGES else ""
     text = " ".join(words)
     found = (Meaning(role, rank, language) for rank, (role, form) in enumerate(_MEANINGS) if form.fullmatch(text))
-    return next(found, None) if len(words) <= 5 else None
+    return next(found, None) if len(words) <= 5 and ">" not in header else None
 
 
 def role_of(header: str) -> str | None:

@@ -48,6 +48,13 @@ class Prologue:
     entities: dict[str, str]
 
 
+def _run(parser: expat.XMLParserType, data: bytes) -> None:
+    try:
+        parser.Parse(data, True)
+    except expat.ExpatError as error:
+        raise FormatError(f"the XML is broken: {error}.") from error
+
+
 def scan(text: str, on_start: Callable[[str, dict[str, str]], None] | None = None) -> Prologue:
     """Checks that the XML is well formed and harmless, without building it."""
     parser = expat.ParserCreate("utf-8")
@@ -80,10 +87,7 @@ def scan(text: str, on_start: Callable[[str, dict[str, str]], None] | None = Non
         depth -= 1
 
     parser.EntityDeclHandler, parser.StartElementHandler, parser.EndElementHandler = declare, start, end
-    try:
-        parser.Parse(data, True)
-    except expat.ExpatError as error:
-        raise FormatError(f"the XML is broken: {error}.") from error
+    _run(parser, data)
     return Prologue(len(data[:root].decode()), entities)
 
 
@@ -125,7 +129,7 @@ def parse(text: str) -> Element:
 
     parser.StartNamespaceDeclHandler = lambda prefix, namespace: declared.update({prefix or "": namespace})
     parser.StartElementHandler, parser.EndElementHandler, parser.CharacterDataHandler = start, end, characters
-    parser.Parse(data, True)
+    _run(parser, data)
     return stack[0].children[0]
 
 

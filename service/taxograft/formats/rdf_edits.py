@@ -12,7 +12,7 @@ from taxograft.formats.edits import Delta, Edit, Patch, missing
 from taxograft.formats.languages import FOREIGN
 from taxograft.formats.rdf import DEPRECATED, HAS_TOP, IN_SCHEME, OBO, SYNONYMS, THESAURUS, TOP_OF, Text, Vocabulary
 from taxograft.formats.records import tidy
-from taxograft.formats.sources import Source
+from taxograft.formats.sources import FormatError, Source
 from taxograft.formats.triples import SKOS, TYPE, Change, Changes, Term, iri_of
 
 
@@ -35,9 +35,12 @@ class RdfDocument:
 
     def patch(self, delta: Delta) -> Patch:
         changes = _Changes(self._vocabulary, delta)
-        for edit in delta.edits.values():
-            changes.add(edit)
-        return Patch(self._source.encode(self._syntax.edit(self._source, changes.paired())))
+        try:
+            for edit in delta.edits.values():
+                changes.add(edit)
+            return Patch(self._source.encode(self._syntax.edit(self._source, changes.paired())))
+        except SyntaxError as error:
+            raise FormatError(f"it has a syntax error that reading could pass over ({error.msg})") from error
 
 
 class _Changes:

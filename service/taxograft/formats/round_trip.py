@@ -54,14 +54,15 @@ def _checked(source: Source, patch: Patch, entries: Mapping[str, Entry]) -> byte
     found = {entry.id: entry for entry in repair(document.format, document.records, []).entries}
     left_out = 0
     for entry in entries.values():
+        id, *parents = (patch.aliases.get(id, id) for id in (entry.id, *entry.parents))
+        read = found.pop(id, None)
         concept = replace(
             entry.concept,
-            definition=entry.concept.definition if patch.holds_definitions else "",
-            synonyms=entry.concept.synonyms if patch.holds_synonyms else (),
+            definition=(read if read and not patch.holds_definitions else entry).concept.definition,
+            synonyms=(read if read and not patch.holds_synonyms else entry).concept.synonyms,
         )
         left_out += concept != entry.concept
-        id, *parents = (patch.aliases.get(id, id) for id in (entry.id, *entry.parents))
-        if not alike(Entry(id, concept, tuple(parents)), found.pop(id, None)):
+        if not alike(Entry(id, concept, tuple(parents)), read):
             raise FormatError(f"{concept.name!r} ({entry.id}) would not be read back as it is")
     if found:
         raise FormatError(f"{next(iter(found))} would be read back, though the taxonomy lacks it")

@@ -119,7 +119,7 @@ class Table:
         return paths
 
     def split(self, path: str) -> Path:
-        steps = tuple(filter(None, map(one_line, path.split(self.separator))))
+        steps = tuple(filter(None, map(str.strip, one_line(path).split(self.separator))))
         check_nesting(len(steps))
         return steps
 

@@ -25,7 +25,7 @@ class Workbook:
             if source.data.startswith(b"PK"):
                 self._unpack()
             self._book = load_workbook(io.BytesIO(source.data))
-        except (CalamineError, zipfile.BadZipFile, zlib.error, NotImplementedError, RuntimeError) as error:
+        except (CalamineError, zipfile.BadZipFile, zlib.error, EOFError, OSError, RuntimeError, ValueError) as error:
             raise FormatError(
                 f"this is no workbook that can be opened ({error}). If it is an archive, unpack it; "
                 "if it has a password, save it without."
