@@ -44,7 +44,7 @@ class Draft:
     def insert(self, insertions: Sequence[Insertion], mint: Callable[[str, str | None], str]) -> None:
         chosen = {insertion.id for insertion in insertions}
         for insertion in insertions:
-            concept = _checked(as_concept(insertion.concept))
+            concept = checked(as_concept(insertion.concept))
             parents, children = self._known(insertion.parents), self._known(insertion.children)
             if looped := self._first_above(parents, set(children)):
                 raise ConflictError(
@@ -64,7 +64,7 @@ class Draft:
         entry = self.entry(id)
         old = entry.concept
         # Only what is given is checked: an imported concept may be past the limits.
-        new = _checked(Concept(old.name if name is None else name, definition or "", tuple(synonyms or ())))
+        new = checked(Concept(old.name if name is None else name, definition or "", tuple(synonyms or ())))
         concept = Concept(
             new.name,
             old.definition if definition is None else new.definition,
@@ -172,7 +172,7 @@ def _reverted(edit: Edit, current: Entry | None) -> Entry | None:
     raise ConflictError(f"{entry.id!r} ({entry.concept.name}) has changed since. Undo the later change first.")
 
 
-def _checked(concept: Concept) -> Concept:
+def checked(concept: Concept) -> Concept:
     """Labels become one line, as every file format needs them."""
     name, *synonyms = (" ".join(label.split()) for label in (concept.name, *concept.synonyms))
     if not name:

@@ -2,14 +2,14 @@
 
 import json
 from collections.abc import Callable, Sequence
-from dataclasses import astuple
+from dataclasses import astuple, replace
 from hashlib import sha256
 
 from taxograft import limits
 from taxograft.changes import Kind, Proposal, Receipt, subject
 from taxograft.drafts import Draft, Insertion, as_concept
 from taxograft.errors import ConflictError, InputError, NotFoundError
-from taxograft.formats import IdMinter
+from taxograft.formats import Edit, IdMinter
 from taxograft.replica import Replica
 from taxograft.results import Commit, Ref
 from taxograft.store import ChangeLog
@@ -25,28 +25,36 @@ def insert(workspace: Workspace, insertions: Sequence[Insertion], base_revision:
 
     def propose(replica: Replica, log: ChangeLog) -> Proposal:
         workspace.require_taxonomy()
-        minter = None
-
-        def mint(name: str, parent: str | None) -> str:
-            nonlocal minter
-            if not minter:
-                # Taken from the replica until the draft succeeds, so that a refused request spends no id.
-                minter, replica.minter = replica.minter, None
-            minter = minter or IdMinter([*replica.taxonomy.rows, *replica.retired], workspace.settings.id_range)
-            return minter.mint(name, parent)
-
-        draft = Draft(replica.taxonomy, replica.retired)
-        draft.insert(insertions, mint)
-        replica.minter = minter or replica.minter
-        edits = draft.edits()
-        names = [repr(subject(edit).concept.name) for edit in edits if not edit.before]
-        more = f" and {len(names) - NAMES_PER_SUMMARY:,} more" if len(names) > NAMES_PER_SUMMARY else ""
-        return Proposal("insert", f"Added {', '.join(names[:NAMES_PER_SUMMARY])}{more}", edits, receipt=receipt)
+        return replace(propose_insertions(replica, insertions, workspace.settings.id_range), receipt=receipt)
 
     change = workspace.commit(propose, base_revision, receipt)
     assert change is not None
-    added = (subject(edit) for edit in change.edits if not edit.before)
-    return Commit(change.revision, [Ref(entry.id, entry.concept.name) for entry in added])
+    return Commit(change.revision, added(change.edits))
+
+
+def propose_insertions(replica: Replica, insertions: Sequence[Insertion], id_range: tuple[int, int] | None) -> Proposal:
+    minter = None
+
+    def mint(name: str, parent: str | None) -> str:
+        nonlocal minter
+        if not minter:
+            # Taken from the replica until the draft succeeds, so that a refused request spends no id.
+            minter, replica.minter = replica.minter, None
+        minter = minter or IdMinter([*replica.taxonomy.rows, *replica.retired], id_range)
+        return minter.mint(name, parent)
+
+    draft = Draft(replica.taxonomy, replica.retired)
+    draft.insert(insertions, mint)
+    replica.minter = minter or replica.minter
+    edits = draft.edits()
+    names = [repr(ref.name) for ref in added(edits)]
+    more = f" and {len(names) - NAMES_PER_SUMMARY:,} more" if len(names) > NAMES_PER_SUMMARY else ""
+    return Proposal("insert", f"Added {', '.join(names[:NAMES_PER_SUMMARY])}{more}", edits)
+
+
+def added(edits: Sequence[Edit]) -> list[Ref]:
+    """In the order of their insertions."""
+    return [Ref(edit.after.id, edit.after.concept.name) for edit in edits if edit.after and not edit.before]
 
 
 def _receipt(key: str, insertions: Sequence[Insertion], base_revision: int | None) -> Receipt:

@@ -14,6 +14,7 @@ from taxograft.settings import Settings
 
 PROBES = {"/healthz", "/readyz"}
 PUBLIC = {*PROBES, "/", "/docs", "/openapi.json"}
+PAGE_FILES = "/page/"
 READING_POSTS = {"/enter", "/expand"}
 
 
@@ -42,7 +43,7 @@ class Access:
     def _check_key(self, scope: Scope, headers: Headers) -> Response | None:
         scheme, _, token = headers.get("authorization", "").partition(" ")
         token = token.strip() if scheme.lower() == "bearer" else ""
-        if scope["path"] in PUBLIC or _matches(token, self._key):
+        if scope["path"] in PUBLIC or scope["path"].startswith(PAGE_FILES) or _matches(token, self._key):
             return None
         if not _matches(token, self._read_only_key):
             detail = "The API key is missing or wrong. Send it in the header Authorization: Bearer KEY."
