@@ -79,6 +79,7 @@ def test_codes_carry_their_hierarchy(read, expected):
         ("# Version 2\n1 - A\n20 - A > B - C\n", {"1": "", "20": "1"}),
         ("A (x1)\nA > B (x2)\n", {"x1": "", "x2": "x1"}),
         ("A\nA\xa0> Labels, Tags\n", {"A": "", "A > Labels, Tags": "A"}),
+        ("A/V\nA/V > B\n", {"A/V": "", "A/V > B": "A/V"}),
         ("A>B\nA>C\n", {"A > B": "A", "A > C": "A", "A": ""}),
         ("/A\n/A/B\n/A/B/C\n", {"A": "", "A > B": "A", "A > B > C": "A > B"}),
         (
@@ -145,9 +146,7 @@ def test_an_id_with_two_names_is_reported_and_does_not_block_changes(source, rea
     text = "id,name,parent\n1,Tea,\n1,Chai,\n"
     reading = read("t.csv", text)
     assert "'Tea' at line 2 and 'Chai' here" in said(reading)
-    assert patch_source(source("t.csv", text), [*reading.entries, Entry("2", Concept("B"), ("1",))]).endswith(
-        b"2,B,1\n"
-    )
+    assert b"\n2,B,1\n" in patch_source(source("t.csv", text), [*reading.entries, Entry("2", Concept("B"), ("1",))])
 
 
 def test_language_picks_among_name_columns(read):

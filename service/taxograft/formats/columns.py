@@ -54,7 +54,7 @@ class Columns:
 
 
 def path_separator(paths: Sequence[str], strict: bool = False) -> str | None:
-    """The mark that leaves the most paths with a start that is shared or listed.
+    """The usual " > ", or else the mark that reveals the most starts that are shared or listed.
 
     `strict` is for text that may not be paths at all, such as names with a slash in them.
     """
@@ -68,7 +68,8 @@ def path_separator(paths: Sequence[str], strict: bool = False) -> str | None:
         common = 4 * len(starts) >= len(paths)
         certain = (common or shared == len(starts)) if separator == " > " else common and 2 * shared >= len(starts)
         if starts and (certain or (not strict and (common or shared))):
-            scores[separator] = (shared, len(starts))
+            # A slash in the one root's name gives every path a shared start, but always the same.
+            scores[separator] = (separator == " > ", len({start for start in starts if counts[start] > 1}))
     return max(scores, key=scores.__getitem__, default=None)
 
 
