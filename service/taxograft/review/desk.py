@@ -88,11 +88,12 @@ class Previewed:
 
 @dataclass(frozen=True)
 class Preview:
-    """In the order of committing. `left` counts the new items that stay in the queue."""
+    """In the order of committing. `left` counts the new items that stay, and `best_left` is their top probability."""
 
     revision: int
     accepted: list[Previewed]
     left: int
+    best_left: float | None
 
 
 class Desk:
@@ -186,7 +187,8 @@ class Desk:
             _previewing.release()
         seen = [Seen(item.id, item.version) for item in items]
         accepted = [Previewed(seen[one.candidate], one.graft, one.probability) for one in plan.accepted]
-        return Preview(plan.revision, accepted, len(plan.held))
+        short = (held.positions[0].probability for held in plan.held if held.positions and not held.screening.existing)
+        return Preview(plan.revision, accepted, len(plan.held), max(short, default=None))
 
 
 def _table(log: ChangeLog) -> QueueTable:

@@ -27,8 +27,9 @@ function update() {
     tick.disabled = !tick.checked && !unticked.has(tick.value);
   }
   const left = preview.left + preview.accepted.length - ids.size;
-  $("preview-summary").textContent = `${number(ids.size)} would be committed, and ${number(left)} left to review.`;
-  button.textContent = `Commit ${count(ids.size, "concept")}`;
+  const best = preview.best_left === null ? "" : ` The best of the rest has ${percent(preview.best_left)}.`;
+  $("preview-summary").textContent = `${number(ids.size)} would be committed, and ${number(left)} left to review.${best}`;
+  button.textContent = ids.size ? `Commit ${count(ids.size, "concept")}` : "Commit";
   button.disabled = !ids.size;
 }
 

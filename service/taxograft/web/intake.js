@@ -28,7 +28,7 @@ export function receiveCandidates(onArrival) {
   form.onsubmit = (event) => {
     event.preventDefault();
     const { text, file } = form.elements;
-    const typed = new File([text.value], "the list");
+    const typed = new File([text.value], text.value.trim().includes("\t") ? "the list.tsv" : "the list");
     add(file.files.length && !text.value.trim() ? [...file.files] : [typed, ...file.files]);
   };
   form.onkeydown = (event) => {

@@ -15,6 +15,8 @@ export const KEYS = {
   adopt: { label: "C", keys: ["c"], help: "Adopt children: arrows move, Space ticks" },
   next: { label: "J ↓", keys: ["j", "arrowdown"], help: "Next candidate", repeats: true },
   previous: { label: "K ↑", keys: ["k", "arrowup"], help: "Previous candidate", repeats: true },
+  nextPile: { label: "L →", keys: ["l", "arrowright"], help: "Next pile: New, Duplicate, Rejected, Done" },
+  previousPile: { label: "H ←", keys: ["h", "arrowleft"], help: "Previous pile" },
   add: { label: "N", keys: ["n"], help: "Add candidates; pasting does too" },
   accept: { label: "A", keys: ["a"], help: "Accept all above a probability" },
   keys: { label: "?", keys: ["?"], help: "This list" },

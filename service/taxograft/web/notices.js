@@ -5,6 +5,9 @@ import { $, fill } from "./dom.js";
 
 export const say = (...parts) => fill($("status"), ...parts);
 
+/** For a screen reader: what others see at a glance. */
+export const sayAloud = (words) => fill($("aloud"), words);
+
 export function complain(message) {
   const fault = document.querySelector("dialog[open] .fault");
   $("problem").hidden = Boolean(fault);

@@ -2,11 +2,16 @@
 
 import { $, activate, fill, h, number, path, text } from "./dom.js";
 
-const PILES = { new: "New", duplicate: "Duplicate", rejected: "Rejected", committed: "Done" };
+export const PILES = { new: "New", duplicate: "Duplicate", rejected: "Rejected", committed: "Done" };
 
 export const queue = { items: [], pile: "new" };
 
 export const pileOf = (item) => (item.state === "skipped" ? "new" : item.state);
+
+export function pileBeside(by) {
+  const piles = Object.keys(PILES);
+  return piles.at((piles.indexOf(queue.pile) + by) % piles.length);
+}
 
 export const find = (id) => queue.items.find((item) => item.id === id);
 

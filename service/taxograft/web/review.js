@@ -1,16 +1,16 @@
 // Reviewing: which candidate is on show, and what each key does to it.
 
 import { askToAccept } from "./accept.js";
-import { get, post, Problem } from "./api.js";
+import { get, post } from "./api.js";
 import { described, drawActions, drawCandidate, drawPositions } from "./candidate.js";
 import { Choice } from "./choice.js";
 import { $, count, fill, path, text } from "./dom.js";
 import { finder } from "./finder.js";
 import { askForCandidates, receiveCandidates } from "./intake.js";
-import { exclusively, say } from "./notices.js";
+import { dismiss, exclusively, say, sayAloud } from "./notices.js";
 import { drawPlace, focusSiblings } from "./place.js";
-import { drawQueue, find, listed, pileOf, queue, seen } from "./queue.js";
-import { lastStep, popStep, pushStep } from "./steps.js";
+import { drawQueue, find, listed, PILES, pileBeside, pileOf, queue, seen } from "./queue.js";
+import { lastStep, pushStep, undoStep } from "./steps.js";
 
 // The candidate as the curator sees it. Polling never swaps it, so a key always means what is on the screen.
 let item = null;
@@ -24,9 +24,11 @@ const AVAILABLE = {
   committed: [],
 };
 
-export async function show() {
+export async function show(taxonomy) {
   await reload();
-  await open(find(item?.id));
+  // A look at another section does not cost the picks made so far.
+  const isCurrent = choice && choice.revision === taxonomy?.revision && find(item.id)?.version === item.version;
+  await (isCurrent ? draw(item, choice) : open(find(item?.id)));
 }
 
 export async function follow() {
@@ -34,8 +36,10 @@ export async function follow() {
   const { items } = await get("review");
   if (mine !== turn || $("review").ariaBusy === "true") return;
   queue.items = items;
-  if (item ? pileOf(item) === "new" && !choice : listed().length > 0) await open(find(item?.id));
-  else drawList();
+  const isLacking = item ? pileOf(item) === "new" && !choice : listed().length > 0;
+  if (!isLacking) return drawList();
+  await open(find(item?.id));
+  dismiss();
 }
 
 async function reload() {
@@ -68,16 +72,16 @@ async function draw(next, ranked) {
   await redrawPlace();
 }
 
-const redrawPlace = () => drawPlace(item, choice, () => say(described(choice)));
+const redrawPlace = () => drawPlace(item, choice, () => sayAloud(described(choice)));
 
 function drawList() {
-  const onPile = (pile) => {
-    return act(() => {
-      queue.pile = pile;
-      return open();
-    })();
-  };
-  drawQueue(item?.id, { onPile, onItem: (id) => act(() => open(find(id)))() });
+  drawQueue(item?.id, { onPile: (pile) => act(() => openPile(pile))(), onItem: (id) => act(() => open(find(id)))() });
+}
+
+function openPile(pile) {
+  queue.pile = pile;
+  sayAloud(`${PILES[pile]}: ${count(listed().length, "candidate")}.`);
+  return open();
 }
 
 /** One thing at a time. A conflict brings the page up to date, and is then shown. */
@@ -123,30 +127,13 @@ async function commit(choices, revision) {
 }
 
 async function undo() {
-  const step = lastStep();
-  if (!step) return say("There is nothing to undo.");
-  try {
-    if (step.revision) await post("taxonomy/undo", { revision: step.revision });
-    else await takeBack(step);
-  } catch (error) {
-    // A step that others have built on would otherwise bar the way to all earlier ones.
-    if ([404, 409].includes(error.status)) popStep();
-    throw error;
-  }
-  popStep();
+  if (!lastStep()) return say("There is nothing to undo.");
+  await reload();
+  const step = await undoStep();
   dispatchEvent(new Event("committed"));
   say("Undone: ", text(step.name), ".");
   await reload();
   await open(find(step.id));
-}
-
-async function takeBack({ id, name, before, after }) {
-  await reload();
-  const now = find(id);
-  if (now?.decision !== after || now.state === "committed") {
-    throw new Problem(409, `Someone else has dealt with '${name}' since. Their decision stands.`);
-  }
-  await post("review/decide", { item: seen(now), decision: before });
 }
 
 function choose(change) {
@@ -154,12 +141,12 @@ function choose(change) {
     if (!choice?.positions[at] || $("review").ariaBusy === "true") return;
     choice[change](choice.positions[at]);
     drawPositions(choice, commands);
-    say(described(choice));
+    sayAloud(described(choice));
     await redrawPlace();
   };
 }
 
-const step = (by) =>
+const move = (by) =>
   act(() => {
     const next = listed()[listed().findIndex((other) => other.id === item?.id) + by];
     return next && open(next);
@@ -192,14 +179,15 @@ export const commands = {
     $("parent-dialog").showModal();
   }),
   adopt: focusSiblings,
-  next: step(1),
-  previous: step(-1),
+  next: move(1),
+  previous: move(-1),
+  nextPile: act(() => openPile(pileBeside(1))),
+  previousPile: act(() => openPile(pileBeside(-1))),
   add: askForCandidates,
   accept: () =>
     askToAccept(async (choices, revision) => {
       say("Committed ", text(await commit(choices, revision)), ".");
-      queue.pile = "new";
-      await open();
+      await openPile("new");
     }),
 };
 
