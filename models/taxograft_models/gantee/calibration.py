@@ -10,8 +10,10 @@ from taxograft_models.gantee.discriminators import Discriminators, Kind, joined
 
 STREAM = {Kind.OURS: 0.25, Kind.NOT_A_CONCEPT: 0.5, Kind.OTHER_FIELD: 0.25}
 """The mix that probabilities are true for: GANTEE's one real concept to three pieces of noise."""
-LOSS_RATIO = 2.0
+LOSS_RATIO = 1.75
 """A real concept dropped costs this many pieces of noise let through, because nobody sees it again."""
+CAUTION = 100
+"""With this many held-out names the threshold is halved: few names show little of the variety that is to come."""
 EARLY_ERRORS = 0.005
 """The share of real concepts that D_R may drop, and of noise that it may pass, where D_H would have corrected it."""
 PRIOR = 40.0
@@ -26,7 +28,7 @@ def calibrate(model: Discriminators, rollout: Tensor, hyper: Tensor, kinds: Tens
     weights = shares[kinds] * ours.sum() / STREAM[Kind.OURS]
     _regress(model.early, joined(rollout), ours, weights)
     _regress(model.final, joined(rollout, hyper), ours, weights)
-    threshold = 1 / (1 + LOSS_RATIO)
+    threshold = float(ours.sum() / (ours.sum() + CAUTION)) / (1 + LOSS_RATIO)
     early, accepted = model.probability(rollout), model.probability(rollout, hyper) >= threshold
     low = _edge(early[ours], accepted[ours])
     high = 1 - _edge(1 - early[~ours], ~accepted[~ours])

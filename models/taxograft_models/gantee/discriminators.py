@@ -13,7 +13,7 @@ from taxograft_models.gantee.lexicon import COUNTS
 
 ANCHORS = 8
 CLOSENESS = ANCHORS + 3
-TOKEN_WIDTH = 64
+TOKEN_WIDTH = 96
 HIDDEN = 64
 DROPOUT = 0.3
 
@@ -78,14 +78,16 @@ class Hyper(nn.Module):
         self.closeness = nn.Linear(CLOSENESS, 2 * HIDDEN)
         self.judge = nn.Sequential(nn.GELU(), nn.Dropout(DROPOUT), nn.Linear(2 * HIDDEN, len(Kind)))
 
-    def relate(self, queries: Tensor, anchors: Tensor) -> Tensor:
-        """queries [n, width], anchors [n, ANCHORS, width] -> the input of `forward`, which no weight affects."""
+    def relate(self, query_vectors: np.ndarray, anchor_vectors: np.ndarray) -> Tensor:
+        """[n, width] and [n, ANCHORS, width] -> the input of `forward`, which no weight affects."""
+        queries, anchors = (torch.from_numpy(array).to(self.root.device) for array in (query_vectors, anchor_vectors))
         scale = queries.shape[1] ** 0.5
         similarities = (anchors * queries[:, None]).sum(-1)
         anchor = ((10 * similarities).softmax(1)[..., None] * anchors).sum(1)
         agreement = anchors.mean(1).norm(dim=1)
         to_anchor = functional.cosine_similarity(queries, anchor)
-        closeness = torch.cat([similarities, torch.stack([queries @ self.root, agreement, to_anchor], 1)], 1)
+        ranked = similarities.sort(descending=True).values
+        closeness = torch.cat([ranked, torch.stack([queries @ self.root, agreement, to_anchor], 1)], 1)
         return torch.cat([queries * scale, anchor * scale, queries * anchor * scale**2 / 2, (closeness - 0.5) * 8], 1)
 
     def forward(self, relations: Tensor) -> Tensor:
@@ -114,7 +116,8 @@ class Discriminators(nn.Module):
         self.rollout = Rollout(width)
         self.hyper = Hyper(width)
         self.early = _weighing([1.0])
-        self.final = _weighing([0.6, 0.3, 0.1, 0.0])
+        # These decide in a small taxonomy, where nearness to its names is the surest sign.
+        self.final = _weighing([0.25, 0.4, 0.6, 0.3])
         self.register_buffer("calibrated", torch.tensor(False))
         self.register_buffer("threshold", torch.tensor(0.5))
         self.register_buffer("doubt", torch.tensor([0.0, 1.0]))
@@ -132,11 +135,6 @@ def odds(logits: Tensor) -> Tensor:
 
 def joined(rollout: Tensor, hyper: Tensor | None = None) -> Tensor:
     return odds(rollout)[:, None] if hyper is None else torch.cat([odds(rollout)[:, None], hyper], 1)
-
-
-def gather_anchors(names: np.ndarray, rows: np.ndarray) -> Tensor:
-    """[n, ANCHORS, width] for the rows that a search found. The nearest stands in for any that are missing."""
-    return torch.from_numpy(names[np.where(rows < 0, rows[:, :1], rows)])
 
 
 def _weighing(weights: list[float]) -> nn.Linear:

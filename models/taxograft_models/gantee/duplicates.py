@@ -94,7 +94,7 @@ class KnownNames:
         near = {known for shortened in _shortenings(word) for known in self._spellings.get(shortened, ())}
         if near and not self._is_word(word) and not self._is_word(words[place]):
             for known in sorted(near):
-                if _is_slip(word, known, alone=len(words) == 1):
+                if self._uses[known] and _is_slip(word, known, alone=len(words) == 1):
                     yield [*singulars[:place], known, *singulars[place + 1 :]]
 
 

@@ -1,4 +1,4 @@
-"""The cascade that screens candidates: known names, then D_R, then the encoder and D_H for what survives."""
+"""The cascade that screens candidates: known names, then D_R, then the encoder and D_H for what is still in doubt."""
 
 from __future__ import annotations
 
@@ -11,7 +11,7 @@ import numpy as np
 import torch
 from torch import Tensor
 
-from taxograft_models.gantee.discriminators import ANCHORS, Discriminators, Kind, gather_anchors
+from taxograft_models.gantee.discriminators import ANCHORS, Discriminators, Kind
 from taxograft_models.gantee.duplicates import KnownNames, fold
 from taxograft_models.gantee.lexicon import PAD, Lexicon, tokenize
 from taxograft_models.gantee.training import MIN_CONCEPTS, train_discriminators
@@ -58,7 +58,7 @@ class Gate:
         self._count(rows)
 
     def screen(self, concepts: Sequence[Concept], threshold: float | None, encode: Encode) -> list[Screening]:
-        """Judges by name alone. `encode` is asked only for the names that survive D_R."""
+        """Judges by name alone. `encode` is asked only for the names that D_R leaves in doubt."""
         matches = [self._known.match(concept.name) for concept in concepts]
         new = [concept.name for concept, match in zip(concepts, matches, strict=True) if match is None]
         judged = (verdict for names in batched(new, BATCH) for verdict in self._judge(names, threshold, encode))
@@ -90,14 +90,17 @@ class Gate:
         probabilities = model.probability(logits)
         low, high = model.doubt
         if doubtful := ((low <= probabilities) & (probabilities <= high)).nonzero()[:, 0].tolist():
-            queries = encode([names[place] for place in doubtful])
-            anchors = gather_anchors(self._index.vectors, self._index.search(queries, ANCHORS)[1])
-            evidence = model.hyper.evidence(model.hyper.relate(self._tensor(queries), anchors.to(self._device)))
+            queries = encode([_caseless(names[place]) for place in doubtful])
+            rows = self._index.search(queries, ANCHORS)[1]
+            # The nearest anchor stands in for any that the search did not find.
+            anchors = self._index.vectors[np.where(rows < 0, rows[:, :1], rows)]
+            evidence = model.hyper.evidence(model.hyper.relate(queries, anchors))
             probabilities[doubtful] = model.probability(logits[doubtful], evidence)
         foreign = logits[:, Kind.OTHER_FIELD] > logits[:, Kind.NOT_A_CONCEPT]
         return probabilities.tolist(), [OTHER_FIELD if far else NOT_A_CONCEPT for far in foreign.tolist()]
 
     def _current_model(self) -> Discriminators | None:
+        """A stand-in is trained again each time the taxonomy has doubled."""
         size = len(self._taxonomy)
         if size >= MIN_CONCEPTS and (self._model is None or size >= self._stands_in_until):
             index = self._index
@@ -123,3 +126,9 @@ class Gate:
 
     def _tensor(self, array: np.ndarray) -> Tensor:
         return torch.from_numpy(array).to(self._device)
+
+
+def _caseless(name: str) -> str:
+    """Lowering, as the encoder does, keeps "ß" apart from "SS". Other names stay, so that placement reuses a vector."""
+    folded = fold(name)
+    return name if folded == name.lower() else folded
