@@ -1,10 +1,13 @@
 """Real data folders, engines and servers for any test."""
 
+import io
 import os
+import runpy
 import shutil
 import subprocess
 import sys
 import threading
+import time
 from contextlib import ExitStack, contextmanager
 from pathlib import Path
 
@@ -15,6 +18,7 @@ import uvicorn
 from taxograft import Engine, Settings
 from taxograft.api.app import create_app
 from taxograft.api.server import reserve
+from taxograft.cli import main
 
 SHOP = """\
 id,name,parents,definition,synonyms
@@ -54,11 +58,16 @@ def shop_file(tmp_path_factory) -> Path:
 
 
 @pytest.fixture(scope="session")
-def copy_of_shop(shop_file, tmp_path_factory):
-    """Makes a new data folder that holds the shop at revision 1, without importing it again."""
+def copy_of_shop(shop_file, tmp_path_factory, pytestconfig):
+    """Makes a new data folder that holds the shop at revision 1, without importing it again.
+
+    It has a model, of the starter and a brief screen, because each load of the starter alone spends seconds on one.
+    """
+    ready_bundle = runpy.run_path(pytestconfig.rootpath / "benchmarks/crashes.py")["ready_bundle"]
     original = tmp_path_factory.mktemp("original")
     with Engine(original) as engine:
         engine.import_file(shop_file)
+        engine.workspace.shelf.switch(1, ready_bundle(engine.workspace.snapshot().taxonomy))
     return lambda: shutil.copytree(original, tmp_path_factory.mktemp("copy") / "data")
 
 
@@ -105,5 +114,35 @@ def taxograft():
     def run(*arguments, **options) -> subprocess.CompletedProcess[str]:
         command = [sys.executable, "-m", "taxograft", *map(str, arguments)]
         return subprocess.run(command, capture_output=True, encoding="utf-8", timeout=300, **options)
+
+    return run
+
+
+@pytest.fixture(scope="session")
+def eventually():
+    def wait(condition, seconds=60.0):
+        deadline = time.monotonic() + seconds
+        while not (found := condition()):
+            assert time.monotonic() < deadline, f"not within {seconds} s"
+            time.sleep(0.02)
+        return found
+
+    return wait
+
+
+@pytest.fixture
+def command(monkeypatch, capsys):
+    """Runs the command in this process, which has torch loaded already. Returns its output, or raises its error."""
+
+    def run(*arguments, stdin=""):
+        monkeypatch.setattr(sys, "argv", ["taxograft", *map(str, arguments)])
+        monkeypatch.setattr(sys, "stdin", io.TextIOWrapper(io.BufferedReader(io.BytesIO(stdin.encode()))))
+        monkeypatch.setattr(sys, "excepthook", sys.excepthook)
+        try:
+            main()
+        except SystemExit as exit:
+            if exit.code:
+                raise
+        return capsys.readouterr().out
 
     return run

@@ -11,7 +11,7 @@ import orjson
 from filelock import FileLock, Timeout
 from pydantic import TypeAdapter, ValidationError
 
-from taxograft.errors import ConflictError
+from taxograft.errors import ConflictError, StoreError
 from taxograft.results import TrainingReport, TrainingStatus
 from taxograft.workspace import Workspace
 from taxograft_models.durable import replace_file
@@ -64,14 +64,7 @@ class Trainer:
         if training.better:
             # Proves that the model runs, and spares a running server the encoding.
             workspace.runtime(training.bundle, snapshot.taxonomy, progress)
-            name = workspace.shelf.add(training.bundle)
-            with workspace.database.writing() as log:
-                if log.head().lineage != snapshot.lineage:
-                    raise ConflictError("The taxonomy was replaced during training. Train again.")
-                log.switch_model(snapshot.lineage, name)
-                in_use = log.current_models()
-            # Another process may be loading the previous model at this moment.
-            workspace.shelf.keep_only({*in_use, head.model})
+            workspace.shelf.switch(snapshot.lineage, training.bundle)
         return TrainingReport(training.better, training.validation_mrr, training.current_mrr)
 
     def start(self, effort: str) -> TrainingStatus:
@@ -142,4 +135,7 @@ class Trainer:
             raise
 
     def _publish(self, status: TrainingStatus) -> None:
-        replace_file(self._status_file, orjson.dumps(status))
+        try:
+            replace_file(self._status_file, orjson.dumps(status))
+        except OSError as error:
+            raise StoreError(f"{self._status_file} cannot be written: {error.strerror}.") from error

@@ -13,6 +13,7 @@ from taxograft.errors import ConflictError, NotReadyError, StoreError
 from taxograft.replica import Models, Replica
 from taxograft.settings import Settings
 from taxograft.store import ChangeLog, Database, Head, ModelShelf
+from taxograft.store.database import SQLITE_FILE
 from taxograft_models.progress import Progress, silent
 from taxograft_models.taxonomy import Taxonomy
 
@@ -37,8 +38,10 @@ class Workspace:
         self.folder = folder
         self.settings = settings
         self.cache = folder / "cache"
-        self.shelf = ModelShelf(folder / "models")
-        self.database = Database(folder, settings.database_url.get_secret_value() if settings.database_url else None)
+        url = settings.database_url.get_secret_value() if settings.database_url else None
+        self.database = Database(folder / SQLITE_FILE, url)
+        self.shelf = ModelShelf(self.database, folder / "models")
+        self._is_ahead = False
         self._replica = Replica()
         self._reader = threading.RLock()
         self._writer = threading.RLock()
@@ -78,10 +81,20 @@ class Workspace:
     def catch_up(self) -> Head:
         """Takes in what other processes have logged."""
         with self._writer, self.database.reading() as log:
-            head = log.head()
-            if head.revision > self._replica.revision:
-                self._apply(log.changes(self._replica.revision, head.revision))
-            return head
+            return self._follow(log)
+
+    def _follow(self, log: ChangeLog) -> Head:
+        head = log.head()
+        # Remembered, because a log that grows again gives the lost revisions' numbers to other changes.
+        self._is_ahead |= head.revision < self._replica.revision
+        if self._is_ahead:
+            raise StoreError(
+                f"The store at {self.database.place} has gone back from revision {self._replica.revision}, "
+                "as after a restore. Restart this process."
+            )
+        if head.revision > self._replica.revision:
+            self._apply(log.changes(self._replica.revision, head.revision))
+        return head
 
     def commit(
         self,
@@ -93,7 +106,7 @@ class Workspace:
         with self._writer, metrics.COMMIT_SECONDS.time():
             replica = self._replica
             with self.database.writing() as log:
-                self._apply(log.changes(replica.revision))
+                self._follow(log)
                 if receipt and (earlier := log.answered(receipt)):
                     return earlier
                 if base_revision not in (None, replica.revision):
@@ -115,7 +128,7 @@ class Workspace:
         """
         with self._writer:
             with self.database.writing() as log:
-                head = log.head()
+                head = self._follow(log)
                 if head.revision + 1 != prepared.revision:
                     return False
                 log.append(proposal.after(head.revision, head.lineage), proposal.source, proposal.receipt)

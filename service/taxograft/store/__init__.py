@@ -1,4 +1,4 @@
-"""What survives a restart: the change log and the review queue in SQL, and trained models in the data folder."""
+"""What survives a restart, all in SQL: the change log, trained models and the review queue."""
 
 from taxograft.store.database import Database
 from taxograft.store.log import ChangeLog, Head

@@ -124,14 +124,6 @@ class ChangeLog:
         description = orjson.loads(row.description)
         return Source(description["name"], row.data, ReadOptions(**description["options"]))
 
-    def switch_model(self, lineage: int, name: str) -> None:
-        self.connection.execute(insert(models).values(lineage=lineage, name=name))
-
-    def current_models(self) -> set[str]:
-        """The latest model of each lineage."""
-        rows = self.connection.execute(select(models.c.lineage, models.c.name).order_by(models.c.number))
-        return set({row.lineage: row.name for row in rows}.values())
-
 
 def _packed(entry: Entry | None) -> list[Any] | None:
     if entry is None:

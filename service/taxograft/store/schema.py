@@ -1,8 +1,10 @@
-"""The tables. All but `store` are append-only."""
+"""The tables of the log and its models. Rows are only added, but for the files of superseded models."""
 
 from sqlalchemy import Column, DateTime, ForeignKey, Integer, LargeBinary, MetaData, Table, Text
 
 VERSION = 1
+
+LARGE_ROWS = {"rows_at_once": 1}
 
 metadata = MetaData()
 
@@ -42,6 +44,7 @@ sources = Table(
     Column("lineage", Integer, nullable=False),
     Column("description", LargeBinary, nullable=False, comment="the file's name and reading options"),
     Column("data", LargeBinary, nullable=False),
+    info=LARGE_ROWS,
 )
 
 models = Table(
@@ -50,4 +53,14 @@ models = Table(
     Column("number", Integer, primary_key=True),
     Column("lineage", Integer, nullable=False),
     Column("name", Text, nullable=False),
+)
+
+model_files = Table(
+    "taxograft_model_files",
+    metadata,
+    Column("model", Text, primary_key=True),
+    Column("file", Text, primary_key=True),
+    Column("part", Integer, primary_key=True),
+    Column("data", LargeBinary, nullable=False),
+    info=LARGE_ROWS,
 )
