@@ -10,6 +10,8 @@ if TYPE_CHECKING:
     from taxograft.errors import InputError as InputError
     from taxograft.errors import NotFoundError as NotFoundError
     from taxograft.formats import ReadOptions as ReadOptions
+    from taxograft.placement import Assistance as Assistance
+    from taxograft.results import Edge as Edge
     from taxograft.results import Placement as Placement
     from taxograft.results import Position as Position
     from taxograft.results import Verdict as Verdict
@@ -21,8 +23,10 @@ DEFAULT_DATA = "taxograft-data"
 
 # Imported on first use, so that `taxograft --help` does not wait for SQLAlchemy.
 _HOMES = {
+    "Assistance": "taxograft.placement",
     "Concept": "taxograft_models.taxonomy",
     "ConflictError": "taxograft.errors",
+    "Edge": "taxograft.results",
     "Engine": "taxograft.engine",
     "InputError": "taxograft.errors",
     "Insertion": "taxograft.drafts",

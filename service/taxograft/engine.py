@@ -1,18 +1,24 @@
 """The Python API, which the HTTP routes and the commands also call."""
 
+import threading
 from collections.abc import Iterable, Sequence
-from contextlib import AbstractContextManager
+from contextlib import AbstractContextManager, nullcontext
 from os import PathLike
 from pathlib import Path
-from typing import Self
+from typing import TYPE_CHECKING, Self
 
 from taxograft import DEFAULT_DATA, browsing, editing, evaluation, exporting, importing, limits, placement
 from taxograft.drafts import Insertion, as_concept
+from taxograft.errors import InputError
 from taxograft.following import following
 from taxograft.formats import ReadOptions, Source
 from taxograft.results import (
+    AssistedPlacement,
     Commit,
     ConceptDetails,
+    DescriptionReport,
+    DraftedDefinition,
+    Edge,
     Export,
     History,
     ImportReport,
@@ -30,6 +36,9 @@ from taxograft.workspace import Workspace
 from taxograft_models.progress import Progress, silent
 from taxograft_models.taxonomy import Concept
 
+if TYPE_CHECKING:
+    from taxograft.llm.assistant import Assistant
+
 type Candidates = Iterable[Concept | str] | Concept | str
 
 
@@ -43,6 +52,8 @@ class Engine:
     def __init__(self, data: str | PathLike[str] = DEFAULT_DATA, settings: Settings | None = None) -> None:
         self.workspace = Workspace(Path(data), settings or read_settings())
         self.trainer = Trainer(self.workspace)
+        self._assistant: Assistant | None = None
+        self._assistant_lock = threading.Lock()
 
     def __enter__(self) -> Self:
         return self
@@ -52,7 +63,25 @@ class Engine:
 
     def close(self) -> None:
         self.trainer.stop()
+        with self._assistant_lock:
+            if self._assistant:
+                self._assistant.close()
+            self._assistant = None
         self.workspace.database.close()
+
+    @property
+    def has_llm(self) -> bool:
+        return self.workspace.settings.llm_url is not None
+
+    @property
+    def assistant(self) -> Assistant:
+        if not self.has_llm:
+            raise InputError("This needs an LLM. Set TAXOGRAFT_LLM_URL and TAXOGRAFT_LLM_MODEL.")
+        from taxograft.llm.assistant import Assistant
+
+        with self._assistant_lock:
+            self._assistant = self._assistant or Assistant(self.workspace)
+            return self._assistant
 
     def refresh(self, progress: Progress = silent) -> None:
         """Takes in what other processes have committed, and loads the current model."""
@@ -114,6 +143,39 @@ class Engine:
         """Ranks the `k` best positions for each concept, under the concept `within` if one is given."""
         job = placement.Expand(k, within, placement.Enter(threshold) if screen else None, reasons)
         return placement.run(self.workspace, job, _listed(concepts)).results
+
+    def expand_with_llm(
+        self,
+        concepts: Candidates,
+        assistance: placement.Assistance,
+        *,
+        k: int = limits.DEFAULT_K,
+        within: str | None = None,
+        screen: bool = False,
+        threshold: float | None = None,
+        reasons: bool = False,
+    ) -> list[AssistedPlacement]:
+        """`expand`, and then whatever of `assistance` the LLM gives in time."""
+        assistant, listed = self.assistant, _listed(concepts)
+        assistance.admit(len(listed))
+        job = assistant.gathering(placement.Expand(k, within, placement.Enter(threshold) if screen else None, reasons))
+        return assistant.advise(placement.run(self.workspace, job, listed).results, assistance).result()
+
+    def describe(self, progress: Progress = silent) -> DescriptionReport:
+        """Has the LLM describe each edge that the cache lacks. Stops early, and says so, if either keeps failing."""
+        return self.assistant.describe(progress)
+
+    def describing(self) -> AbstractContextManager[None]:
+        """Describes committed edges in the background for the length of a `with` block, if there is an LLM."""
+        return self.assistant.describing() if self.has_llm else nullcontext()
+
+    def descriptions(self, edges: Sequence[Edge]) -> list[str | None]:
+        """Each edge's cached description, or None. Never asks the LLM, and takes none of the workspace's locks."""
+        return self.assistant.cached(edges) if self.has_llm else [None] * len(edges)
+
+    def draft_definition(self, id: str) -> DraftedDefinition:
+        """Stores nothing: to keep it, pass its text to `rename`."""
+        return self.assistant.draft_definition(id).result()
 
     def insert(
         self, insertions: Sequence[Insertion], *, base_revision: int | None = None, idempotency_key: str | None = None

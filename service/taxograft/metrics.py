@@ -16,3 +16,8 @@ QUEUED_CONCEPTS = Gauge("taxograft_queued_concepts", "Concepts waiting for the m
 VERDICTS = Counter("taxograft_verdicts", "Concepts screened", ["verdict"])
 REVISION = Gauge("taxograft_revision", "The revision being served")
 CONCEPTS = Gauge("taxograft_concepts", "Concepts in the taxonomy")
+DESCRIPTION_LOOKUPS = Counter("taxograft_description_lookups", "Edges looked up in the cache", ["outcome"])
+UNDESCRIBED_EDGES = Gauge("taxograft_undescribed_edges", "Committed edges waiting for the LLM")
+LLM_SECONDS = Histogram(
+    "taxograft_llm_seconds", "Time for the LLM to answer", ["asked", "outcome"], buckets=(0.25, 1, 2.5, 5, 10, 30, 120)
+)

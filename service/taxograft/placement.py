@@ -5,7 +5,7 @@ from collections import Counter
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from itertools import batched
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, ClassVar
 
 from taxograft import limits, metrics
 from taxograft.errors import InputError
@@ -84,6 +84,35 @@ class Expand:
             Placement(concept.name, [named(position) for position in rankings.get(at, ())], verdicts[at])
             for at, concept in enumerate(concepts)
         ]
+
+
+@dataclass(frozen=True)
+class Assistance:
+    """What is wanted of the LLM: cached `descriptions`, to `rerank` that many positions, to `define` bare labels.
+
+    What it has not given within `seconds` is done without.
+    """
+
+    CONCEPTS: ClassVar[int] = 100
+    POSITIONS: ClassVar[int] = 20
+    LONGEST_SECONDS: ClassVar[int] = 120
+
+    descriptions: bool = False
+    rerank: int = 0
+    define: bool = False
+    seconds: float = 10
+
+    def __post_init__(self) -> None:
+        if self.rerank == 1 or not 0 <= self.rerank <= self.POSITIONS:
+            raise InputError(f"rerank is {self.rerank}; it must be 0, or from 2 to {self.POSITIONS} positions.")
+        if not 0 < self.seconds <= self.LONGEST_SECONDS:
+            raise InputError(f"seconds is {self.seconds}; it must be above 0 and at most {self.LONGEST_SECONDS}.")
+
+    def admit(self, concepts: int) -> None:
+        if concepts > self.CONCEPTS:
+            raise InputError(
+                f"{concepts:,} concepts is more than the limit of {self.CONCEPTS} with the LLM. Send fewer."
+            )
 
 
 type Job[T] = Callable[[Replica, Runtime, Sequence[Concept]], list[T]]

@@ -6,6 +6,7 @@ from typing import Any, Literal
 
 from taxograft.changes import Kind
 from taxograft.formats import Edit, Note
+from taxograft_models.taxonomy import Concept
 
 
 @dataclass(frozen=True)
@@ -52,6 +53,64 @@ class Placement:
     name: str
     positions: list[Position]
     screening: Verdict | None
+
+
+@dataclass(frozen=True)
+class Edge:
+    """Two concepts, by their text alone."""
+
+    parent: Concept
+    child: Concept
+
+
+@dataclass(frozen=True)
+class Description:
+    """Why an edge exists, in the words of the LLM `model`."""
+
+    parent: Ref
+    child: Ref
+    text: str
+    model: str
+
+
+@dataclass(frozen=True)
+class DraftedDefinition:
+    """Written by the LLM `model`, and stored nowhere."""
+
+    text: str
+    model: str
+    model_written: bool = True
+
+
+@dataclass(frozen=True)
+class DescribedPosition(Position):
+    """Those that are cached, of the last edge of `path` and of the edge that an insertion here would split."""
+
+    descriptions: list[Description]
+
+
+@dataclass(frozen=True)
+class AssistedPlacement:
+    """`reranked` says whether the order is the LLM's. `notes` says why anything that was asked of it is missing."""
+
+    name: str
+    positions: list[DescribedPosition]
+    screening: Verdict | None
+    reranked: bool
+    drafted_definition: DraftedDefinition | None
+    notes: list[str]
+
+
+@dataclass(frozen=True)
+class DescriptionReport:
+    """`rejected` counts failed replies by their fault. `left` edges got no reply, and `error` is the latest cause."""
+
+    edges: int
+    cached: int
+    described: int
+    rejected: dict[str, int]
+    left: int
+    error: str | None
 
 
 @dataclass(frozen=True)

@@ -7,14 +7,23 @@ from typing import Any
 
 from fastapi import FastAPI
 
-from taxograft.api import concepts, files, home, operations, placement, problems, training
+from taxograft.api import concepts, descriptions, files, home, operations, placement, problems, review, training
 from taxograft.api.access import Access
 from taxograft.api.batching import Batcher
 from taxograft.api.traffic import Traffic
 from taxograft.engine import Engine
 
 # Matched in this order, so the busiest comes first.
-ROUTERS = (placement.router, concepts.router, files.router, training.router, operations.router, home.router)
+ROUTERS = (
+    placement.router,
+    concepts.router,
+    review.router,
+    descriptions.router,
+    files.router,
+    training.router,
+    operations.router,
+    home.router,
+)
 
 
 class Application(FastAPI):
@@ -30,7 +39,7 @@ class Application(FastAPI):
 def create_app(engine: Engine) -> FastAPI:
     @asynccontextmanager
     async def lifespan(app: FastAPI) -> AsyncIterator[dict[str, object]]:
-        with engine.following(), Batcher(engine.workspace) as batcher:
+        with engine.following(), engine.describing(), Batcher(engine.workspace) as batcher:
             yield {"engine": engine, "batcher": batcher}
 
     app = Application(

@@ -1,5 +1,6 @@
 """POST /enter and /expand."""
 
+import asyncio
 from typing import Annotated
 
 from fastapi import Request, Response
@@ -9,8 +10,8 @@ from taxograft import limits
 from taxograft.api.bodies import Body, Candidates, Id, example
 from taxograft.api.routing import new_router, reply
 from taxograft.errors import InputError
-from taxograft.placement import Enter, Expand
-from taxograft.results import Placement, Results, Verdict
+from taxograft.placement import Assistance, Enter, Expand
+from taxograft.results import AssistedPlacement, Placement, Results, Verdict
 
 router = new_router("placement")
 
@@ -24,6 +25,13 @@ class EnterRequest(Body):
     threshold: Threshold = None
 
 
+class LlmRequest(Body):
+    descriptions: bool = Field(False, description="Give the cached descriptions of the edges at each position.")
+    rerank: int = Field(0, description=f"Let the LLM reorder this many first positions, up to {Assistance.POSITIONS}.")
+    define: bool = Field(False, description="Draft a definition for each concept that has none. It is not stored.")
+    seconds: float = Field(Assistance.seconds, description="Do without what the LLM has not given by then.")
+
+
 class ExpandRequest(Body):
     model_config = example(concepts=["gorgonzola", {"name": "yuzu", "definition": "a sour citrus fruit"}], k=3)
 
@@ -33,9 +41,10 @@ class ExpandRequest(Body):
     screen: bool = Field(False, description="Screen first, and place only the accepted concepts.")
     threshold: Threshold = None
     reasons: bool = Field(False, description="Give the evidence for each position.")
+    llm: LlmRequest | None = Field(None, description="Needs TAXOGRAFT_LLM_URL on the server.")
 
 
-@router.post("/expand", response_model=Results[Placement])
+@router.post("/expand", response_model=Results[Placement] | Results[AssistedPlacement])
 async def expand(body: ExpandRequest, request: Request) -> Response:
     """Ranks the positions where each concept belongs. Changes nothing."""
     if len(body.concepts) * body.k > limits.POSITIONS_PER_REQUEST:
@@ -44,7 +53,13 @@ async def expand(body: ExpandRequest, request: Request) -> Response:
             f"{limits.POSITIONS_PER_REQUEST:,} positions. Send fewer concepts at a time."
         )
     job = Expand(body.k, body.within, Enter(body.threshold) if body.screen else None, body.reasons)
-    return reply(await request.state.batcher.submit(job, [c.concept() for c in body.concepts], request.receive))
+    concepts = [c.concept() for c in body.concepts]
+    if body.llm is None:
+        return reply(await request.state.batcher.submit(job, concepts, request.receive))
+    assistant, wanted = request.state.engine.assistant, Assistance(**body.llm.model_dump())
+    wanted.admit(len(concepts))
+    cases = await request.state.batcher.submit(assistant.gathering(job), concepts, request.receive)
+    return reply(Results(cases.revision, await asyncio.wrap_future(assistant.advise(cases.results, wanted))))
 
 
 @router.post("/enter", response_model=Results[Verdict])
