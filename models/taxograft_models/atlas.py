@@ -22,6 +22,11 @@ FAMILY = 96  # the most recent children stand for all
 SHAPE = ("depth", "is_root", "parents", "has_gloss", "is_leaf", "children", "cohesion", "family_likeness")
 
 
+def size_bonus(children: np.ndarray) -> np.ndarray:
+    """The length of a family's vector. A large family is the likelier home, so searches favour it."""
+    return 1 + 0.1 * np.log1p(children.clip(max=FAMILY))
+
+
 class Atlas:
     def __init__(self, taxonomy: Taxonomy, profiles: Profiles, hierarchy: Hierarchy | None) -> None:
         """`profiles` has every row of `taxonomy`. Without a `hierarchy`, all hyperbolic points are the origin."""
@@ -30,18 +35,18 @@ class Atlas:
         self.names = VectorIndex(profiles.names)
         self.texts = VectorIndex(profiles.texts)
         self.tangents = self.project(profiles.texts)[1]
-        self.points = VectorIndex(to_hyperboloid(self.tangents))
+        self.points = VectorIndex(to_hyperboloid(self.tangents), unit=False)
         self.lexicon = Lexicon(profiles.terms)
         size = len(profiles)
         self.live = np.zeros(size, bool)
         self.ancestors = np.zeros((size, ANCESTORS), np.int32)  # nearest first, padded with -1
         self.hops = np.zeros((size, ANCESTORS), np.int8)  # edges to each ancestor, padded with 0
-        self.families = np.zeros_like(profiles.texts)  # the direction of the children's mean text
+        self.families = VectorIndex(np.zeros_like(profiles.texts))  # a concept's text blended with its children's
         self.shapes = np.zeros((size, len(SHAPE)), np.float32)
-        self._mark_live(np.arange(size))
         for row in range(size):
             self._trace_ancestors(row)
         self._describe(range(size))
+        self._mark_live(np.arange(size))
 
     def project(self, texts: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
         """Parent guesses and tangent vectors."""
@@ -54,7 +59,7 @@ class Atlas:
     def rewrite(self, rows: np.ndarray, profiles: Profiles) -> None:
         """Takes the text of new or renamed rows. `relink` must follow."""
         size = len(self.taxonomy.ids)
-        for table in ("tangents", "live", "ancestors", "hops", "families", "shapes"):
+        for table in ("tangents", "live", "ancestors", "hops", "shapes"):
             setattr(self, table, with_room(getattr(self, table), size))
         self.tangents[rows] = self.project(profiles.texts)[1]
         self.names.put(rows, profiles.names)
@@ -64,18 +69,20 @@ class Atlas:
 
     def relink(self, rows: Collection[int]) -> None:
         """Takes the rows that `Taxonomy.apply` touched."""
-        self._mark_live(np.fromiter(rows, np.int64))
         traced, frontier = set(rows), set(rows)
         while frontier:
             moved = [row for row in frontier if self._trace_ancestors(row)]
             frontier = {child for row in moved for child in self.taxonomy.children[row]} - traced
             traced |= frontier
         self._describe(traced.union(*(self.taxonomy.parents[row] for row in rows)))
+        self._mark_live(np.fromiter(rows, np.int64))
 
     def _mark_live(self, rows: np.ndarray) -> None:
         self.live[rows] = [self.taxonomy.is_live(row) for row in rows.tolist()]
-        for index in (self.names, self.texts, self.points):
-            index.remove(rows[~self.live[rows]])
+        removed = rows[~self.live[rows]]
+        for index in (self.names, self.texts, self.families, self.points):
+            index.remove(removed)
+        self.lexicon.put(removed, np.zeros_like(self.lexicon.terms[removed]))
 
     def _trace_ancestors(self, row: int) -> bool:
         """Whether they changed."""
@@ -88,14 +95,17 @@ class Atlas:
     def _describe(self, selection: Iterable[int]) -> None:
         rows = np.fromiter(selection, np.int64)
         children = np.array([len(self.taxonomy.children[row]) for row in rows.tolist()], int)
-        self.families[rows] = 0
+        families = self.texts.vectors[rows]
         cohesion, likeness = np.zeros((2, len(rows)))
         for place in np.flatnonzero(children).tolist():
             row = rows[place]
-            mean = self.texts.vectors[self.taxonomy.children[row][-FAMILY:]].mean(0)
+            members = self.taxonomy.children[row][-FAMILY:]
+            mean = self.texts.vectors[members].mean(0)
             cohesion[place] = np.sqrt(mean @ mean)
             likeness[place] = mean @ self.texts.vectors[row]
-            self.families[row] = mean / cohesion[place]
+            families[place] += np.sqrt(len(members)) * mean
+        families *= (size_bonus(children) / np.linalg.norm(families, axis=1))[:, None]
+        self.families.put(rows, families)
         hops = self.hops[rows]
         columns = {
             "depth": np.log1p(hops.max(1), dtype=np.float32) / 2,

@@ -21,7 +21,7 @@ MAX_TOKENS = 48
 CUDA_BATCH = 1024
 STEP = {"cpu": 256, "cuda": 8 * CUDA_BATCH}  # texts between two reports of progress
 FILES = ("config.json", "tokenizer.json", "model.safetensors")
-EXPORT_VERSION = 2
+EXPORT_VERSION = 2  # raise it when the same weights would give other vectors
 
 
 def locate(name: str) -> Path:

@@ -33,6 +33,7 @@ class View:
     profiles: Profiles
     hierarchy: Hierarchy | None
     encode_texts: Encode
+    everything: bool = False  # skips the prefilter
 
     def episodes(self, held: Collection[int]) -> list[Episode]:
         split = hold_out(self.taxonomy, held)
@@ -43,11 +44,12 @@ class View:
         stripped = profile(names, lambda _: queries.names[bare], self.encode_texts)
         queries.texts[bare], queries.terms[bare] = stripped.texts, stripped.terms
         atlas = Atlas(split.rest, self.profiles.take(split.kept), self.hierarchy)
-        return [label(one, split.positions[row]) for row, one in zip(rows, gather(atlas, queries), strict=True)]
+        evidence = gather(atlas, queries, everything=self.everything)
+        return [label(one, split.positions[row]) for row, one in zip(rows, evidence, strict=True)]
 
-    def folds(self, count: int, spared: Collection[int] = ()) -> list[list[int]]:
-        """Sets of concepts to hold out in turn, `count` in all, none of them `spared`."""
-        among = set(self.taxonomy.rows.values()).difference(spared)
+    def folds(self, count: int) -> list[list[int]]:
+        """Sets of concepts to hold out in turn, about `count` in all."""
+        among = self.taxonomy.rows.values()
         size = min(count, max(1, round(FOLD_SHARE * len(self.taxonomy))))
         groups = (draw(self.taxonomy, among, size, f"fold {fold}") for fold in range(round(count / size)))
         return [[row for group in fold for row in group] for fold in groups]

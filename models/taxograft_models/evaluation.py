@@ -49,7 +49,7 @@ def evaluate(
     ids: dict[int | None, str] = dict(enumerate(taxonomy.ids))
     live = list(taxonomy.rows.values())
     texts = [text_of(taxonomy.concepts[row]) for row in live]
-    labels = VectorIndex(runtime.reader.caches[0].encode(texts, progress))
+    labels = VectorIndex(runtime.reader.name_cache.encode(texts, progress))
     ours: list[list[Ends]] = []
     nearest: list[list[Ends]] = []
     for chunk in tracked(list(batched((case.concept for case in cases), 64)), "Evaluating", progress):

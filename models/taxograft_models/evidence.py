@@ -23,10 +23,12 @@ COSINES = (
     "family_name",
     "family_text",
     "family_guess",
+    "parent_family_text",
+    "grandparent_family_text",
 )
 """The concept's vector, then the query's."""
 OWN = (*COSINES, *lexicon.COLUMNS)
-POOLED = ("name_name", "text_text", "text_guess", "in_name", "in_text", "covers_name", "covers_grams", "same_head")
+POOLED = ("name_name", "text_text", "family_guess", "in_name", "in_text", "covers_name", "covers_grams", "same_head")
 RELATIVES = ("children", "descendants", "parents", "siblings")
 COLUMNS = (
     *OWN,
@@ -95,7 +97,9 @@ def _hops(atlas: Atlas, rows: np.ndarray) -> np.ndarray:
 
 def _compare(atlas: Atlas, shortlist: Shortlist, query: np.ndarray, terms: np.ndarray, hops: np.ndarray) -> np.ndarray:
     rows = shortlist.rows
-    cosines = [table[rows] @ query for table in (atlas.names.vectors, atlas.texts.vectors, atlas.families)]
+    cosines = [index.vectors[rows] @ query for index in (atlas.names, atlas.texts, atlas.families)]
+    above = atlas.ancestors[rows, :2]
+    cosines.append(atlas.families.vectors[above] @ query[:, 1] * (above >= 0))
     overlap = atlas.lexicon.overlap(terms, rows)
     own = np.concatenate([*cosines, overlap.columns], 1)
 

@@ -10,7 +10,7 @@ from taxograft_models.taxonomy import Taxonomy
 ENGLISH = "sentence-transformers/all-MiniLM-L6-v2"
 MULTILINGUAL = "sentence-transformers/paraphrase-multilingual-MiniLM-L12-v2"
 SAMPLE = 2000  # concepts
-# The share of words that the English encoder's vocabulary holds whole. Medical English has about .6, French .3.
+# The share of words that the English encoder's vocabulary holds whole. Medical English has .6 or more, French .2.
 LEAST_KNOWN = 0.42
 
 

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import math
 from dataclasses import dataclass
 
 import numpy as np
@@ -43,15 +44,12 @@ class Overlap:
 
 
 class Lexicon:
-    """Not thread-safe. Word weights are those of the taxonomy as it was loaded."""
+    """Not thread-safe."""
 
     def __init__(self, terms: np.ndarray) -> None:
         self.terms = terms
-        counts = np.bincount(terms.ravel(), minlength=BUCKETS)
-        # Inverse document frequency, scaled to be at most 1 in a taxonomy of any size.
-        self._weights = np.log((len(terms) + 2) / (counts + 1).clip(max=len(terms) + 1)) / np.log(len(terms) + 2)
-        self._weights = self._weights.astype(np.float32)
-        self._weights[0] = 0
+        self._counts = np.bincount(terms.ravel(), minlength=BUCKETS).astype(np.int32)
+        self._size = int(terms.any(1).sum())
         self._marks = np.zeros(BUCKETS, np.uint8)
         rows, places = np.nonzero(terms[:, NAME])
         words = terms[rows, places]
@@ -61,13 +59,26 @@ class Lexicon:
         self._postings = {word: group[:POSTINGS] for word, group in zip(distinct.tolist(), groups, strict=True)}
 
     def put(self, rows: np.ndarray, terms: np.ndarray) -> None:
+        """A row of zeros removes a concept."""
         self.terms = with_room(self.terms, int(rows.max(initial=-1)) + 1)
+        old = self.terms[rows]
         self.terms[rows] = terms
-        for row, name in zip(rows.tolist(), terms[:, NAME].tolist(), strict=True):
-            for word in filter(None, name):
+        np.subtract.at(self._counts, old, 1)
+        np.add.at(self._counts, terms, 1)
+        self._counts[0] = 0
+        self._size += int(terms.any(1).sum() - old.any(1).sum())
+        for row, before, after in zip(rows.tolist(), old[:, NAME].tolist(), terms[:, NAME].tolist(), strict=True):
+            for word in {*before, *after} - {0}:
                 group = np.union1d(self._postings.get(word, np.empty(0, np.int64)), [row])
+                if word not in after:
+                    group = group[group != row]
                 lengths = np.count_nonzero(self.terms[group, NAME], axis=1)
                 self._postings[word] = group[lengths.argsort(kind="stable")[:POSTINGS]]
+
+    def _weigh(self, terms: np.ndarray) -> np.ndarray:
+        """Inverse document frequency, scaled to be at most 1 in a taxonomy of any size."""
+        counts = self._counts.take(terms).astype(np.float32)
+        return (1 - np.log1p(counts) / math.log(self._size + 2)) * (terms > 0)
 
     def mentioned(self, query: np.ndarray, k: int, allowed: np.ndarray) -> np.ndarray:
         """The rows whose names the query comes closest to containing, best first."""
@@ -78,8 +89,8 @@ class Lexicon:
         salience = np.concatenate([np.ones(NAME.stop), EARLINESS])[places]
         rows, found = np.unique(np.concatenate(groups), return_inverse=True)
         sizes = [len(group) for group in groups]
-        weights = np.repeat(self._weights[query[places]], sizes)
-        covered = np.bincount(found, weights) / (self._weights[self.terms[rows, NAME]].sum(1) + TINY)
+        weights = np.repeat(self._weigh(query[places]), sizes)
+        covered = np.bincount(found, weights) / (self._weigh(self.terms[rows, NAME]).sum(1) + TINY)
         score = covered**2 * np.bincount(found, weights * np.repeat(salience, sizes))
         best = rows[np.argsort(-score)]
         return best[allowed[best]][:k]
@@ -91,7 +102,7 @@ class Lexicon:
         place = self._marks.take(terms)  # 1 + the term's place in the query, or 0
         self._marks[query] = 0
 
-        weights, query_weights = self._weights.take(terms), self._weights[query]
+        weights, query_weights = self._weigh(terms), self._weigh(query)
         own, query_own = weights @ FIELDS + TINY, query_weights @ FIELDS + TINY
         in_name = (place > 0) & (place <= NAME.stop)
         matched, by_name = (weights * (place > 0)) @ FIELDS, (weights * in_name) @ FIELDS

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import shutil
 from collections.abc import Sequence
 from functools import partial
 from pathlib import Path
@@ -15,24 +16,34 @@ from taxograft_models.progress import Progress, silent
 from taxograft_models.taxonomy import Concept
 from taxograft_models.vector_cache import VectorCache
 
+TUNED = "tuned"  # the part of the cache that each training outdates
+
 
 class Reader:
     """Names go through the pretrained encoder, and whole texts through the fine-tuned one if there is one."""
 
     def __init__(self, names: Encoder, tuned: dict[str, Tensor], cache: Path | None) -> None:
-        self.names = names
-        self.texts = Encoder(names.name, names.device, tuned, cache) if tuned else names
-        self.caches = VectorCache(self.names, cache), VectorCache(self.texts, cache)
+        self.names = self.texts = names
+        self.name_cache = self.text_cache = VectorCache(names, cache)
+        if tuned:
+            folder = cache and cache / TUNED
+            self.texts = Encoder(names.name, names.device, tuned, folder)
+            self.text_cache = VectorCache(self.texts, folder)
         self._recent: dict[str, np.ndarray] = {}
+
+    def drop_other_tunings(self, cache: Path) -> None:
+        for folder in (cache / TUNED).glob("*"):
+            if folder != self.text_cache.folder:
+                shutil.rmtree(folder, ignore_errors=True)
 
     def read_all(self, concepts: Sequence[Concept], progress: Progress = silent) -> Profiles:
         """A taxonomy's concepts, from the cache where they are in it."""
-        names, texts = (partial(cache.encode, progress=progress) for cache in self.caches)
+        names, texts = (partial(cache.encode, progress=progress) for cache in (self.name_cache, self.text_cache))
         return profile(concepts, names, texts)
 
     def read_added(self, concepts: Sequence[Concept]) -> Profiles:
         """Concepts that have just joined the taxonomy, into the cache."""
-        return profile(concepts, self.caches[0].encode_new, self.caches[1].encode_new)
+        return profile(concepts, self.name_cache.encode_new, self.text_cache.encode_new)
 
     def read_queries(self, concepts: Sequence[Concept]) -> Profiles:
         return profile(

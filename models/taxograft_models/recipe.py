@@ -10,16 +10,15 @@ from taxograft_models.errors import ModelError
 @dataclass(frozen=True, slots=True)
 class Recipe:
     tuning_tokens: int  # 0 leaves the encoder as it was pretrained
-    tuning_epochs: float
-    episodes: int
-    scorer_epochs: float
+    tuning_epochs: int
+    episodes: int  # concepts held out for the scorer to learn from
     screen_steps: int
 
 
 RECIPES = {
-    "quick": Recipe(tuning_tokens=0, tuning_epochs=0, episodes=2000, scorer_epochs=2, screen_steps=200),
-    "standard": Recipe(tuning_tokens=900_000, tuning_epochs=3, episodes=8000, scorer_epochs=3, screen_steps=600),
-    "thorough": Recipe(tuning_tokens=4_000_000, tuning_epochs=5, episodes=24_000, scorer_epochs=3, screen_steps=1500),
+    "quick": Recipe(tuning_tokens=0, tuning_epochs=3, episodes=1500, screen_steps=200),
+    "standard": Recipe(tuning_tokens=600_000, tuning_epochs=3, episodes=3000, screen_steps=600),
+    "thorough": Recipe(tuning_tokens=4_000_000, tuning_epochs=5, episodes=8000, screen_steps=1500),
 }
 EFFORTS = tuple(RECIPES)
 

@@ -12,12 +12,16 @@ from taxograft_models.growth import with_room
 EXACT_UP_TO = 30_000  # vectors; past that, a search scans only the nearest clusters
 CLUSTER_SIZE = 400
 CLUSTERS_SCANNED = 24
+TRAINED_PER_CLUSTER = 48
+LEAST_REACH = 0.3  # of a byte's range in each dimension, so that vectors added later are not clipped
 
 
 class VectorIndex:
     """Vectors by taxonomy row. FAISS is imported, and its index built, by the first search."""
 
-    def __init__(self, vectors: np.ndarray) -> None:
+    def __init__(self, vectors: np.ndarray, *, unit: bool = True) -> None:
+        """Vectors of about `unit` length are searched as bytes: a scan is bound by memory, not by arithmetic."""
+        self._storage = "SQ8" if unit else "Flat"
         self._table = vectors
         self._size = len(vectors)
         self._removed: set[int] = set()
@@ -62,11 +66,13 @@ class VectorIndex:
 
         width = self._table.shape[1]
         clusters = 1 if self._size <= EXACT_UP_TO else min(self._size // CLUSTER_SIZE, 1024)
-        index = faiss.index_factory(width, f"IVF{clusters},SQfp16", faiss.METRIC_INNER_PRODUCT)
+        index = faiss.index_factory(width, f"IVF{clusters},{self._storage}", faiss.METRIC_INNER_PRODUCT)
         index.by_residual = False
         index.nprobe = CLUSTERS_SCANNED
-        index.cp.min_points_per_centroid, index.cp.max_points_per_centroid = 1, 48
-        index.train(self.vectors if clusters > 1 else np.ones((1, width), np.float32))
+        index.cp.min_points_per_centroid = 1
+        reach = np.abs(self.vectors).max(0, initial=LEAST_REACH)
+        sample = self.vectors[:: self._size // (TRAINED_PER_CLUSTER * clusters) + 1]
+        index.train(np.concatenate([sample, [reach, -reach]]))
         index.set_direct_map_type(faiss.DirectMap.Hashtable)
         index.add_with_ids(self.vectors, np.arange(self._size))
         removed = np.fromiter(self._removed, np.int64)

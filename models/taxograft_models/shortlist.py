@@ -10,7 +10,7 @@ from taxograft_models.atlas import ANCESTORS, FAMILY, Atlas
 from taxograft_models.profiles import Profiles
 from taxograft_models.ssmono.cones import to_hyperboloid
 
-SIZE = 95  # concepts; with the slot for "no parent, no child" a scorer sees 96
+SIZE = 127  # concepts; the scorer adds one slot for the query
 
 
 @dataclass(frozen=True, slots=True)
@@ -23,17 +23,17 @@ class Source:
 
 
 SOURCES = {
-    "text": Source(64, 1.0, 0.7),
-    "guess": Source(48, 1.0, 0.2),
-    "name": Source(32, 0.5, 0.3),
-    "mention": Source(24, 0.7, 0.2),
-    "hyperbolic": Source(16, 0.1, 0.1),
+    "text": Source(64, 0.9, 1.3),  # nearest to the query
+    "guess": Source(48, 0.7, 0.2),  # nearest to where its parent is expected
+    "family": Source(64, 1.5, 0.3),  # the same, with each concept blended with its children
+    "hyperbolic": Source(16, 0.2, 0.1),  # nearest in the Poincaré ball
+    "mention": Source(24, 0.5, 0.2),  # named in the query
 }
-RANK_OFFSET = 8
+RANK_OFFSET = 5
 PER_HOP = np.array([0, *0.3 ** np.arange(ANCESTORS)])  # how a vote fades on its way up, by edges crossed
 # The children of the likeliest parents are the likeliest children.
-FAMILIES = 4
-DOWNWARD = 0.15
+FAMILIES = 8
+DOWNWARD = 0.25
 
 
 @dataclass(frozen=True, slots=True)
@@ -51,7 +51,7 @@ def shortlists(
         allowed = np.zeros_like(atlas.live)
         allowed[[within, *atlas.taxonomy.descendants(within)]] = True
     eligible = atlas.live if allowed is None else allowed
-    searches = {"text": (atlas.texts, queries.texts), "name": (atlas.names, queries.names)}
+    searches = {"text": (atlas.texts, queries.texts), "family": (atlas.families, guesses)}
     if atlas.hierarchy is not None:
         searches["guess"] = atlas.texts, guesses
         searches["hyperbolic"] = atlas.points, to_hyperboloid(tangents, query=True)

@@ -2,9 +2,10 @@
 
 from __future__ import annotations
 
+import copy
+import math
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
-from functools import partial
 from pathlib import Path
 
 import numpy as np
@@ -26,12 +27,12 @@ from taxograft_models.ssmono.cones import Hierarchy
 from taxograft_models.ssmono.scorer import Scorer
 from taxograft_models.ssmono.tuning import fit_hierarchy, tune
 from taxograft_models.taxonomy import Taxonomy
+from taxograft_models.vector_cache import VectorCache
 
 FEWEST_EDGES = 100  # with fewer, the starter scorer knows better than the taxonomy can teach
 VALIDATION_SHARE, MOST_VALIDATION = 0.08, 500
-UNSEEN_SHARE, MOST_UNSEEN = 0.25, 3000
-HIERARCHY_STEPS = 300
-SCORER_RATE = 1.5e-3
+UNSEEN_SHARE = 0.25
+SCORER_EPOCHS, SCORER_RATE = 2, 7e-4
 
 
 @dataclass(frozen=True, slots=True)
@@ -56,6 +57,8 @@ def train(
     taxonomy = Taxonomy(taxonomy)  # without the rows of removed concepts
     starter = Bundle.starter(taxonomy, encoder)
     current = current or starter
+    if cache:
+        Reader(Encoder(current.encoder, device), current.tuned, cache).drop_other_tunings(cache)
     trainer = Trainer(taxonomy, recipe, cache, device, progress)
     bundle, ours, theirs = starter, None, None
     if taxonomy.edge_count >= FEWEST_EDGES:
@@ -87,16 +90,15 @@ class Trainer:
     def view(self, bundle: Bundle) -> View:
         reader = Reader(Encoder(bundle.encoder, self.device), bundle.tuned, self.cache)
         profiles = reader.read_all(self.taxonomy.concepts, self.progress)
-        return View(self.taxonomy, profiles, bundle.hierarchy, partial(reader.texts.encode))
+        return View(self.taxonomy, profiles, bundle.hierarchy, reader.texts.encode)
 
     def validation_episodes(self, bundle: Bundle) -> list[Episode]:
         return self.view(bundle).episodes(self.validation)
 
-    def train_placement(self, starter: Bundle) -> Bundle:
-        """A scorer would over-trust a hierarchy learned from its own examples, so the two get different concepts."""
+    def learn_hierarchy(self, starter: Bundle) -> tuple[Bundle, list[Episode]]:
+        """Also gives the scorer's examples: concepts that the hierarchy has not seen, or it would be over-trusted."""
         taxonomy, recipe = self.taxonomy, self.recipe
-        plain = self.view(starter)
-        count = min(round(UNSEEN_SHARE * len(taxonomy)), MOST_UNSEEN)
+        count = min(round(UNSEEN_SHARE * len(taxonomy)), recipe.episodes)
         unseen = draw(taxonomy, set(range(len(taxonomy))).difference(self.validation), count, "unseen")
         seen = hold_out(taxonomy, self.validation + [row for group in unseen for row in group])
 
@@ -106,24 +108,24 @@ class Trainer:
             budget = {"tokens": recipe.tuning_tokens, "epochs": recipe.tuning_epochs}
             tuned = tune(encoder, seen.rest, hierarchy, **budget, progress=self.progress)
         else:
-            fit_hierarchy(plain.profiles.texts[seen.kept], seen.rest, hierarchy, HIERARCHY_STEPS, self.progress)
-        bundle = replace(
-            starter, scorer=Bundle.starter(taxonomy, starter.encoder).scorer, hierarchy=hierarchy, tuned=tuned
-        )
+            texts = self.view(starter).profiles.texts[seen.kept]
+            fit_hierarchy(texts, seen.rest, hierarchy, recipe.tuning_epochs, self.progress)
+        bundle = replace(starter, hierarchy=hierarchy, tuned=tuned)
 
-        learned = self.view(bundle)
-        parts = max(1, round(count / (FOLD_SHARE * len(taxonomy))))
-        folds = [(learned, [row for group in unseen[part::parts] for row in group]) for part in range(parts)]
-        folds += [(plain, fold) for fold in plain.folds(min(recipe.episodes, len(taxonomy)), self.validation)]
-        episodes = [e for view, fold in tracked(folds, "Holding out", self.progress) for e in view.episodes(fold)]
-        steps = round(recipe.scorer_epochs * len(episodes) / fitting.BATCH)
-        fitting.fit(bundle.scorer.to(self.device), episodes, steps, SCORER_RATE, self.progress)
-        bundle.scorer.cpu()
-        return bundle
+        view, parts = self.view(bundle), math.ceil(count / (FOLD_SHARE * len(taxonomy)))
+        folds = [[row for group in unseen[part::parts] for row in group] for part in range(parts)]
+        return bundle, [one for fold in tracked(folds, "Holding out", self.progress) for one in view.episodes(fold)]
+
+    def train_placement(self, starter: Bundle) -> Bundle:
+        bundle, episodes = self.learn_hierarchy(starter)
+        scorer = copy.deepcopy(starter.scorer).to(self.device)
+        steps = math.ceil(SCORER_EPOCHS * len(episodes) / fitting.BATCH)
+        fitting.fit(scorer, episodes, steps, SCORER_RATE, self.progress)
+        return replace(bundle, scorer=scorer.cpu())
 
     def add_screen(self, bundle: Bundle) -> Bundle:
         encoder = Encoder(bundle.encoder, self.device)
-        names = Reader(encoder, {}, self.cache).caches[0].encode([one.name for one in self.taxonomy.concepts])
+        names = VectorCache(encoder, self.cache).encode([one.name for one in self.taxonomy.concepts])
         settings = {"steps": self.recipe.screen_steps, "device": self.device, "progress": self.progress}
         discriminators = train_discriminators(self.taxonomy, encoder, names, VectorIndex(names), **settings)
         return replace(bundle, discriminators=discriminators, width=encoder.width)

@@ -23,11 +23,13 @@ SCALE = 20  # of cosines, before the softmax
 TUNED_LAYERS = 6  # from the top
 ENCODER_RATE, HIERARCHY_RATE, CONE_RATE = 1.5e-4, 3e-4, 1e-2
 CONE_WEIGHT = 0.1
+MOST_FROZEN_STEPS = 300
+LONGEST = 32  # tokens; what tells a concept's parent comes early in its definition
 BARE_SHARE = 0.15  # of texts lose their definition for a batch
 
 
 def tune(
-    encoder: Encoder, taxonomy: Taxonomy, hierarchy: Hierarchy, *, tokens: int, epochs: float, progress: Progress
+    encoder: Encoder, taxonomy: Taxonomy, hierarchy: Hierarchy, *, tokens: int, epochs: int, progress: Progress
 ) -> dict[str, Tensor]:
     """Trains `hierarchy` in place, and returns the encoder's changed weights. It stops at `tokens` or `epochs`."""
     network = encoder.network().to(encoder.device).requires_grad_(False)
@@ -41,6 +43,7 @@ def tune(
     for children, rows in _batches(taxonomy, epochs):
         concepts = [taxonomy.concepts[row] for row in rows]
         texts = encoder.tokenise(one.name if chance.random() < BARE_SHARE else text_of(one) for one in concepts)
+        texts = [text[:-1][: LONGEST - 1] + text[-1:] for text in texts]
         tokens -= sum(map(len, texts))
         if tokens < 0:
             break
@@ -57,9 +60,9 @@ def tune(
     return {name: weight.detach().half().cpu() for name, weight in trained.items()}
 
 
-def fit_hierarchy(texts: np.ndarray, taxonomy: Taxonomy, hierarchy: Hierarchy, steps: int, progress: Progress) -> None:
+def fit_hierarchy(texts: np.ndarray, taxonomy: Taxonomy, hierarchy: Hierarchy, epochs: int, progress: Progress) -> None:
     """As `tune`, on the fixed vectors `texts`."""
-    plan = list(islice(_batches(taxonomy, 4), steps))
+    plan = list(islice(_batches(taxonomy, epochs), MOST_FROZEN_STEPS))
     _train(taxonomy, hierarchy, plan, lambda step: torch.from_numpy(texts[plan[step][1]]), [], progress)
 
 
@@ -89,16 +92,16 @@ def _train(
         schedule.step()
 
 
-def _batches(taxonomy: Taxonomy, epochs: float) -> Iterator[tuple[list[int], list[int]]]:
+def _batches(taxonomy: Taxonomy, epochs: int) -> Iterator[tuple[list[int], list[int]]]:
     """Children, then the rows to encode: those children first, and their parents."""
     chance = random.Random(0)
     order: list[int] = []
-    for _ in range(int(np.ceil(epochs))):
+    for _ in range(epochs):
         walked = _random_preorder(taxonomy, chance)
         runs = list(batched(walked, RUN))
         chance.shuffle(runs)
         order += [row for run in runs for row in run]
-    for batch in batched(order[: round(len(order) * epochs / np.ceil(epochs))], CHILDREN):
+    for batch in batched(order, CHILDREN):
         children = list(dict.fromkeys(batch))
         yield children, list(dict.fromkeys([*children, *(p for row in children for p in taxonomy.parents[row])]))
 
