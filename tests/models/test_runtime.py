@@ -1,4 +1,7 @@
+import os
 import random
+import subprocess
+import sys
 
 import numpy as np
 import pytest
@@ -131,3 +134,9 @@ def test_a_restart_encodes_only_what_a_damaged_cache_lost(groceries, tmp_path, m
     file.write_bytes(file.read_bytes()[:-2] + b"\x00\x7c")
     np.testing.assert_array_equal(reader.read_all(concepts).names[:1], first.names)
     assert encoded == ["Tea"]
+
+
+def test_onnx_runtime_loads_with_its_telemetry_off():
+    script = "import taxograft_models.int8, os; print(os.environ['ORT_DISABLE_TELEMETRY'])"
+    environment = {name: value for name, value in os.environ.items() if name != "ORT_DISABLE_TELEMETRY"}
+    assert subprocess.check_output([sys.executable, "-c", script], env=environment, text=True) == "1\n"
