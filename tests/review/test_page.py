@@ -75,6 +75,7 @@ def test_pasted_and_dropped_candidates_are_sorted_with_reasons_and_can_be_rescue
     }""")
     press(page, "Control+Enter")
     expect(page.get_by_role("option")).to_have_text(["eggplants Is a synonym of an existing concept: Aubergines"])
+    expect(page.locator("#place")).to_contain_text("Also called Eggplants")
     press(page, "ArrowRight")
     expect(page.get_by_role("option")).to_have_text(["??? Not a concept"])
     press(page, "r", "ArrowLeft", "ArrowLeft")
@@ -213,6 +214,8 @@ def test_markup_and_chinese_stay_text_through_browsing_history_and_export(server
     page.get_by_role("link", name="History").click()
     page.get_by_role("button", name="Undo revision 3").click()
     expect(page.locator("#changes summary")).to_contain_text(["Undid revision 3", "乌龙茶", MARKUP, "shop.csv"])
+    page.locator("#changes summary").nth(2).click()
+    expect(page.locator("#changes details[open] li")).to_contain_text("added under Cheese")
     with page.expect_download() as download:
         page.get_by_role("button", name="Download").click()
     assert download.value.suggested_filename == "shop.csv"
@@ -266,6 +269,7 @@ def test_an_empty_folder_takes_an_upload_reports_on_it_and_trains(serving, tmp_p
         page.get_by_label("Effort").select_option("quick")
         page.get_by_role("button", name="Start training").click()
         expect(page.get_by_role("progressbar")).to_be_visible()
-        expect(page.get_by_text("Training finished.")).to_be_visible(timeout=5 * PATIENCE)
+        expect(page.get_by_role("progressbar")).to_be_hidden(timeout=5 * PATIENCE)
+        assert page.locator("#training-state").inner_text().startswith("Training finished.")
         page.get_by_role("link", name="Review candidates").click()
         shows(page, "Add candidates to begin")

@@ -102,5 +102,5 @@ def _commit(engine: Engine, grafts: Sequence[Graft], seen: int, dry_run: bool) -
 
 def _described(graft: Graft) -> str:
     also = "".join(f", also under {parent.name}" for parent in graft.parents[1:])
-    over = "".join(f", over {child.name}" for child in graft.children)
+    over = "".join(f", adopting {child.name}" for child in graft.children)
     return PATH_SEPARATOR.join([*graft.path, graft.concept.name]) + also + over

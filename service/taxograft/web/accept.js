@@ -28,7 +28,8 @@ function update() {
   }
   const left = preview.left + preview.accepted.length - ids.size;
   const best = preview.best_left === null ? "" : ` The best of the rest has ${percent(preview.best_left)}.`;
-  $("preview-summary").textContent = `${number(ids.size)} would be committed, and ${number(left)} left to review.${best}`;
+  $("preview-summary").textContent =
+    `${number(ids.size)} would be committed, and ${number(left)} left to review.${best}`;
   button.textContent = ids.size ? `Commit ${count(ids.size, "concept")}` : "Commit";
   button.disabled = !ids.size;
 }
@@ -38,7 +39,7 @@ function row({ graft, probability }) {
     unticked[target.checked ? "delete" : "add"](graft.id);
     update();
   };
-  const over = graft.children.map((child) => [", over ", text(child.name)]);
+  const over = graft.children.map((child) => [", adopting ", text(child.name)]);
   return h(
     "li",
     {},
@@ -63,14 +64,17 @@ function forget() {
   button.disabled = true;
 }
 
-form.oninput = forget;
+form.oninput = () => form.ariaBusy === "true" || forget();
 form.onsubmit = exclusively(form, async () => {
   forget();
-  const { value } = form.elements.percent;
-  $("preview-summary").textContent = "Placing each one, general first…";
-  const answer = await post("review/preview", { above: value / 100 }).finally(forget);
-  if (value !== form.elements.percent.value) return;
-  preview = answer;
+  let asked;
+  // The server works out one preview at a time, so a number that is typed meanwhile has to wait its turn.
+  while (asked !== form.elements.percent.value) {
+    if (!form.checkValidity() || !dialog.open) return forget();
+    asked = form.elements.percent.value;
+    $("preview-summary").textContent = "Placing each one, general first…";
+    preview = await post("review/preview", { above: asked / 100 }).finally(forget);
+  }
   fill($("preview"), preview.accepted.map(row));
   update();
 });

@@ -24,7 +24,10 @@ const openConcept = reporting(async ({ id }) => {
     h("p.quiet", {}, h("code", {}, concept.id)),
     concept.synonyms.length > 0 && [h("h3", {}, "Synonyms"), h("p", {}, joined(concept.synonyms.map(text), " · "))],
     relatives("Parents", concept.parents),
-    relatives("Children", concept.children.toSorted((a, b) => a.name.localeCompare(b.name))),
+    relatives(
+      "Children",
+      concept.children.toSorted((a, b) => a.name.localeCompare(b.name)),
+    ),
   );
   if (hadFocus) $("concept").querySelector("h2").focus();
 });

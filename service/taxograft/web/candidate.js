@@ -14,6 +14,11 @@ const BUTTONS = {
   undo: "Undo",
 };
 
+const RESCUES = {
+  duplicate: "Rescue it if it is another sense of the word.",
+  rejected: "Rescue it if it does belong in this taxonomy.",
+};
+
 /** `choice` is null for a candidate that is not waiting, or that could not be ranked. */
 export function drawCandidate(item, choice, commands) {
   if (!item) return fill($("candidate"), empty(commands));
@@ -25,6 +30,7 @@ export function drawCandidate(item, choice, commands) {
     heading,
     item.definition && h("p.definition", {}, text(item.definition)),
     pileOf(item) !== "new" && h("p.notice", { id: "spoken" }, item.state === "committed" && "Committed: ", why),
+    RESCUES[item.state] && h("p.quiet", {}, RESCUES[item.state], " It then joins the new ones."),
     item.after && h("p.notice", {}, "It may belong under ", h("b", {}, text(item.after)), ", which is still waiting."),
     taken && h("p.notice", {}, taken, " Pick a position only if this is another sense."),
     choice && h("ol.positions", { id: "positions", "aria-label": "Positions" }),
@@ -35,7 +41,10 @@ export function drawCandidate(item, choice, commands) {
 
 export function drawPositions(choice, commands) {
   const focused = [...$("positions").querySelectorAll("input")].indexOf(document.activeElement);
-  fill($("positions"), choice.positions.map((position, at) => row(position, at, choice, commands)));
+  fill(
+    $("positions"),
+    choice.positions.map((position, at) => row(position, at, choice, commands)),
+  );
   $("positions").querySelectorAll("input")[focused]?.focus();
   $("spoken").textContent = described(choice);
 }
@@ -44,7 +53,7 @@ export function drawPositions(choice, commands) {
 export function described({ places, adopted }) {
   const spoken = ({ parent, probability }) =>
     (parent ? `under ${parent.name}` : "at the top level") + (probability === null ? "" : `, ${percent(probability)}`);
-  const over = adopted.size ? `, over ${[...adopted.values()].map((child) => child.name).join(", ")}` : "";
+  const over = adopted.size ? `, adopting ${[...adopted.values()].map((child) => child.name).join(", ")}` : "";
   return places.length ? `Picked: ${places.map(spoken).join(" and ")}${over}.` : "No position is picked.";
 }
 
@@ -55,7 +64,7 @@ function row(position, at, choice, commands) {
     "span.words",
     { id: `position-${at}` },
     h("b", {}, parent ? text(parent.name) : "Top level"),
-    child && h("span.over", {}, " over ", text(child.name)),
+    child && h("span.over", {}, " adopting ", text(child.name)),
     " ",
     h("small", {}, path(position.path.slice(0, -1))),
   );
@@ -73,7 +82,12 @@ function row(position, at, choice, commands) {
     { onclick: (event) => (event.shiftKey ? commands.also(at) : commands.pick(at)) },
     at < 9 ? key(String(at + 1)) : h("span"),
     words,
-    h("span.chance", { id: `chance-${at}` }, probability === null ? "yours" : percent(probability), h("span.meter", {}, bar)),
+    h(
+      "span.chance",
+      { id: `chance-${at}` },
+      probability === null ? "yours" : percent(probability),
+      h("span.meter", {}, bar),
+    ),
     tick,
   );
 }
@@ -84,7 +98,12 @@ export function drawActions(available, commands) {
     const isPrimary = name === "commit" || name === "rescue";
     return h(isPrimary ? "button.primary" : `button.${name}`, attributes, label, " ", key(KEYS[name].label));
   };
-  fill($("actions"), Object.entries(BUTTONS).filter(([name]) => available.includes(name)).map(button));
+  fill(
+    $("actions"),
+    Object.entries(BUTTONS)
+      .filter(([name]) => available.includes(name))
+      .map(button),
+  );
 }
 
 function empty(commands) {
@@ -97,5 +116,6 @@ function empty(commands) {
     h("h2", { id: "name", tabindex: -1 }, title),
     h("p.quiet", {}, !isUnused && queue.pile === "new" && done, "Paste a list of names here, or drop a file."),
     h("button.primary", { onclick: commands.add }, "Add candidates ", key(KEYS.add.label)),
+    isUnused && queue.isDemo && h("button", { onclick: commands.example }, "Try an example list"),
   );
 }

@@ -61,7 +61,9 @@ export class Choice {
     const parent = concept && { id: concept.id, name: concept.name };
     const known = this.positions.find((position) => isUnder(parent)(position) && !position.child);
     const path = concept ? [...concept.path, concept.name] : [];
-    return known ?? this.positions[this.positions.push({ parent, child: null, probability: null, path, reasons: [] }) - 1];
+    return (
+      known ?? this.positions[this.positions.push({ parent, child: null, probability: null, path, reasons: [] }) - 1]
+    );
   }
 
   get ends() {

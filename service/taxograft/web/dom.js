@@ -32,7 +32,8 @@ export const path = (names) => joined(names.map(text), " › ");
 
 export const key = (label) => h("kbd", { "aria-hidden": true }, label);
 
-export const percent = (probability) => (probability < 0.01 ? "<1%" : `${Math.min(99, Math.round(100 * probability))}%`);
+export const percent = (probability) =>
+  probability < 0.01 ? "<1%" : `${Math.min(99, Math.round(100 * probability))}%`;
 
 export const number = (value) => value.toLocaleString("en");
 

@@ -31,31 +31,65 @@ function row(change) {
   });
   const more = change.edit_count - change.edits.length;
   const time = new Date(change.time).toLocaleString(undefined, { dateStyle: "medium", timeStyle: "short" });
-  const edits = h("ul", {}, change.edits.map(edit), more > 0 && h("li.quiet", {}, `and ${number(more)} more`));
+  const edits = h("ul");
+  const ontoggle = async ({ newState }) => {
+    if (newState !== "open") return;
+    const names = await parentNames(change.edits);
+    fill(
+      edits,
+      change.edits.map((one) => edit(one, names)),
+      more > 0 && h("li.quiet", {}, `and ${number(more)} more`),
+    );
+  };
   return h(
     "li",
     {},
     h("span.quiet", {}, number(change.revision)),
-    h("details", {}, h("summary", {}, text(change.summary)), edits),
+    h("details", { ontoggle }, h("summary", {}, text(change.summary)), edits),
     h("time.quiet", { datetime: change.time }, time),
     change.revision > 1 && h("button", { onclick: undo, "aria-label": `Undo revision ${change.revision}` }, "Undo"),
   );
 }
 
-function edit({ before, after }) {
+/** By id. The log holds only the ids of parents, so one that is gone since stays an id. */
+async function parentNames(edits) {
+  const ids = new Set(edits.flatMap(({ before, after }) => [...(before?.parents ?? []), ...(after?.parents ?? [])]));
+  const named = async (id) => [
+    id,
+    await get("taxonomy/concepts", { id }).then(
+      ({ name }) => name,
+      () => id,
+    ),
+  ];
+  return new Map(await Promise.all(ids.values().map(named)));
+}
+
+function edit({ before, after }, names) {
   const { concept, id } = after ?? before;
-  const parents = (entry) => (entry.parents.length ? joined(entry.parents.map((id) => h("code", {}, id)), ", ") : "the top");
+  const parents = (entry) =>
+    entry.parents.length
+      ? joined(
+          entry.parents.map((id) => text(names.get(id))),
+          ", ",
+        )
+      : "the top";
   const differs = (part) => JSON.stringify(part(before)) !== JSON.stringify(part(after));
   const changes = () => [
     differs((entry) => entry.concept.name) && ["renamed from ", text(before.concept.name)],
     differs(({ concept }) => [concept.definition, concept.synonyms]) && "reworded",
     differs((entry) => entry.parents) && ["moved from ", parents(before), " to ", parents(after)],
   ];
-  const what = !after ? "removed" : !before ? ["added under ", parents(after)] : joined(changes().filter(Boolean), "; ");
+  const what = !after
+    ? "removed"
+    : !before
+      ? ["added under ", parents(after)]
+      : joined(changes().filter(Boolean), "; ");
   return h("li", {}, h("b", {}, text(concept.name)), " ", h("code", {}, id), " ", what);
 }
 
-$("older").onclick = exclusively($("older"), async () => append((await get("taxonomy/history", { before: oldest })).changes));
+$("older").onclick = exclusively($("older"), async () =>
+  append((await get("taxonomy/history", { before: oldest })).changes),
+);
 
 $("export").onsubmit = exclusively($("export"), async () => {
   // Fetched, not linked to, since a link cannot carry the key.

@@ -5,12 +5,37 @@ import { $ } from "./dom.js";
 import { isTyping } from "./keys.js";
 import { dismiss, exclusively, say } from "./notices.js";
 
+// Model-written, for the grocery demo: new concepts, one that goes under another, duplicates and noise.
+const EXAMPLE = [
+  "Gorgonzola\ta veined Italian blue cheese",
+  "Ginger Kombucha",
+  "Kombucha\ta fizzy fermented soft drink",
+  "Oat Milk",
+  "Blackberries",
+  "Sourdough Bread",
+  "Rosé Wine",
+  "Pistachios",
+  "White Chocolate",
+  "Chorizo",
+  "Tagliatelle",
+  "Rapeseed Oil",
+  "basmati rice",
+  "strawberry",
+  "laptop charger",
+  "click here to subscribe",
+];
+
 const dialog = $("add-dialog");
 const form = dialog.querySelector("form");
 
 export function askForCandidates() {
   dismiss();
   dialog.showModal();
+}
+
+export function offerExample() {
+  form.elements.text.value = EXAMPLE.join("\n");
+  askForCandidates();
 }
 
 export function receiveCandidates(onArrival) {

@@ -47,6 +47,7 @@ export function showKeys() {
   const rows = Object.values(KEYS).map(({ label, help }) => [h("dt", {}, h("kbd", {}, label)), h("dd", {}, help)]);
   fill($("keys"), rows);
   $("use-keys").checked = !localStorage.getItem(OFF);
-  $("use-keys").onchange = ({ target }) => (target.checked ? localStorage.removeItem(OFF) : localStorage.setItem(OFF, "1"));
+  $("use-keys").onchange = ({ target }) =>
+    target.checked ? localStorage.removeItem(OFF) : localStorage.setItem(OFF, "1");
   $("keys-dialog").showModal();
 }

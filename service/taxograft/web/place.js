@@ -4,7 +4,7 @@ import { get } from "./api.js";
 import { $, fill, h, joined, key, number, percent, text } from "./dom.js";
 import { KEYS } from "./keys.js";
 
-const SIBLINGS_SHOWN = 14;
+const SIBLINGS_SHOWN = 8;
 const MOST_ROOTS = 1000;
 
 let turn = 0;
@@ -16,8 +16,11 @@ export async function drawPlace(item, choice, onChange) {
   $("place").inert = true;
   try {
     const families = await Promise.all(places.map(({ parent }) => familyOf(parent)));
+    const repeated = choice ? choice.existing : item?.state === "duplicate" && item.screening.existing;
+    const existing = repeated && (await get("taxonomy/concepts", { id: repeated.id }));
     if (mine !== turn) return;
-    fill($("place"), places.map((position, at) => family(item, choice, position, families[at], onChange)));
+    const drawn = places.map((position, at) => family(item, choice, position, families[at], onChange));
+    fill($("place"), drawn, existing && namesake(existing));
   } catch (error) {
     if (mine === turn) fill($("place"), h("p.notice", {}, error.message));
   } finally {
@@ -31,6 +34,24 @@ async function familyOf(parent) {
 }
 
 export const focusSiblings = () => $("place").querySelector("input[type=checkbox]")?.focus();
+
+function outline(names, branch) {
+  const nest = (inner, name, at) =>
+    h("ul", {}, h("li", {}, h(at === names.length - 1 ? "b" : "span.quiet", {}, text(name)), inner));
+  return h("div.outline", {}, names.reduceRight(nest, branch));
+}
+
+/** Enough to tell a duplicate from another sense of the word. */
+function namesake({ name, path, definition, synonyms }) {
+  return h(
+    "div.family",
+    {},
+    h("h3", {}, "Already in the taxonomy"),
+    outline([...path, name], null),
+    definition && h("p", {}, text(definition)),
+    synonyms.length > 0 && h("p.quiet", {}, "Also called ", joined(synonyms.map(text), ", ")),
+  );
+}
 
 function family(item, choice, position, { definition, children }, onChange) {
   const likeness = new Map(position.reasons.map(({ concept, strength }) => [concept.id, strength]));
@@ -51,7 +72,13 @@ function family(item, choice, position, { definition, children }, onChange) {
       for (const drawn of $("place").querySelectorAll(".family")) drawn.dispatchEvent(new Event("redraw"));
       [...branch.querySelectorAll("input")].find((tick) => tick.value === child.id)?.focus();
     };
-    const tick = h("input", { type: "checkbox", value: child.id, checked: isAdopted, "aria-label": `Adopt ${child.name}`, onchange });
+    const tick = h("input", {
+      type: "checkbox",
+      value: child.id,
+      checked: isAdopted,
+      "aria-label": `Adopt ${child.name}`,
+      onchange,
+    });
     return h("li", {}, h("label", {}, tick, text(child.name)));
   }
 
@@ -68,10 +95,6 @@ function family(item, choice, position, { definition, children }, onChange) {
   }
 
   drawBranch();
-  const nest = (inner, name, at) => {
-    const isParent = at === position.path.length - 1;
-    return h("ul", {}, h("li", {}, h(isParent ? "b" : "span.quiet", {}, text(name)), inner));
-  };
   const oninput = ({ target }) => {
     filter = target.value.trim().toLowerCase();
     drawBranch();
@@ -80,8 +103,9 @@ function family(item, choice, position, { definition, children }, onChange) {
     "div.family",
     { onredraw: drawBranch },
     h("h3", {}, position === choice.places[0] ? "In its place" : "And also"),
-    h("div.outline", {}, position.path.reduceRight(nest, branch)),
-    relatives.length > SIBLINGS_SHOWN && h("input", { type: "search", placeholder: "Filter the siblings", "aria-label": "Filter the siblings", oninput }),
+    outline(position.path, branch),
+    relatives.length > SIBLINGS_SHOWN &&
+      h("input", { type: "search", placeholder: "Filter the siblings", "aria-label": "Filter the siblings", oninput }),
     relatives.length > 0 && h("p.hint", {}, "Tick a sibling to adopt it as a child ", key(KEYS.adopt.label)),
     h("h3", {}, "Evidence"),
     evidence(position, definition),
@@ -96,10 +120,15 @@ function evidence({ parent, reasons, probability }, definition) {
     ...name.map((reason) => ["Its name contains ", named(reason), "."]),
     ...defined.map((reason) => ["Its definition mentions ", named(reason), "."]),
     sibling.length > 0 && ["It resembles ", joined(sibling.map(alike), ", "), "."],
-    !reasons.length && (probability === null ? "You chose this place." : "No mention of the parent, and no close sibling."),
+    !reasons.length &&
+      (probability === null ? "You chose this place." : "No mention of the parent, and no close sibling."),
     definition && [text(parent.name), " is defined as: ", text(definition)],
   ];
-  return h("ul.evidence", {}, lines.filter(Boolean).map((line) => h("li", {}, line)));
+  return h(
+    "ul.evidence",
+    {},
+    lines.filter(Boolean).map((line) => h("li", {}, line)),
+  );
 }
 
 function moveAmongTicks(event) {

@@ -4,7 +4,7 @@ import { $, activate, fill, h, number, path, text } from "./dom.js";
 
 export const PILES = { new: "New", duplicate: "Duplicate", rejected: "Rejected", committed: "Done" };
 
-export const queue = { items: [], pile: "new" };
+export const queue = { items: [], pile: "new", isDemo: false };
 
 export const pileOf = (item) => (item.state === "skipped" ? "new" : item.state);
 

@@ -6,7 +6,7 @@ import { described, drawActions, drawCandidate, drawPositions } from "./candidat
 import { Choice } from "./choice.js";
 import { $, count, fill, path, text } from "./dom.js";
 import { finder } from "./finder.js";
-import { askForCandidates, receiveCandidates } from "./intake.js";
+import { askForCandidates, offerExample, receiveCandidates } from "./intake.js";
 import { dismiss, exclusively, say, sayAloud } from "./notices.js";
 import { drawPlace, focusSiblings } from "./place.js";
 import { drawQueue, find, listed, PILES, pileBeside, pileOf, queue, seen } from "./queue.js";
@@ -25,6 +25,7 @@ const AVAILABLE = {
 };
 
 export async function show(taxonomy) {
+  queue.isDemo = taxonomy?.demo ?? queue.isDemo;
   await reload();
   // A look at another section does not cost the picks made so far.
   const isCurrent = choice && choice.revision === taxonomy?.revision && find(item.id)?.version === item.version;
@@ -184,6 +185,7 @@ export const commands = {
   nextPile: act(() => openPile(pileBeside(1))),
   previousPile: act(() => openPile(pileBeside(-1))),
   add: askForCandidates,
+  example: offerExample,
   accept: () =>
     askToAccept(async (choices, revision) => {
       say("Committed ", text(await commit(choices, revision)), ".");
@@ -216,7 +218,8 @@ $("edit-dialog").onsubmit = (event) => {
 
 $("clear").onclick = act(async () => {
   const items = listed();
-  if (queue.pile !== "committed" && !confirm(`Take ${count(items.length, "candidate")} out of the queue for good?`)) return;
+  if (queue.pile !== "committed" && !confirm(`Take ${count(items.length, "candidate")} out of the queue for good?`))
+    return;
   queue.items = (await post("review/clear", { items: items.map(seen) })).items;
   say(`Cleared ${count(items.length, "candidate")}.`);
   await open();
@@ -224,12 +227,18 @@ $("clear").onclick = act(async () => {
 
 // A dialog hands the focus back to the button that opened it, where Enter would open it again.
 for (const dialog of document.querySelectorAll("dialog:not(#key-dialog)")) {
-  dialog.addEventListener("close", () => document.querySelector("dialog[open]") || $("name")?.focus({ preventScroll: true }));
+  dialog.addEventListener(
+    "close",
+    () => document.querySelector("dialog[open]") || $("name")?.focus({ preventScroll: true }),
+  );
 }
 
 receiveCandidates(async ({ ids, repeated }) => {
   await reload();
-  const piles = Object.groupBy(queue.items.filter(({ id }) => ids.includes(id)), pileOf);
+  const piles = Object.groupBy(
+    queue.items.filter(({ id }) => ids.includes(id)),
+    pileOf,
+  );
   const counts = ["new", "duplicate", "rejected"].map((pile) => `${piles[pile]?.length ?? 0} ${pile}`);
   say(`Added ${counts.join(", ")}.`, repeated > 0 && ` ${repeated} already in the queue.`);
   await open(piles.new?.[0] ?? find(ids[0]) ?? find(item?.id));

@@ -50,9 +50,15 @@ function importReport(name, { outcome, format, concepts, edges, added, changed, 
     {},
     h("h3", {}, `${OUTCOMES[outcome]} `, text(name)),
     h("p", {}, `${count(concepts, "concept")} and ${count(edges, "link")}, read as ${format}.`),
-    outcome === "merged" && h("p", {}, `${number(added)} added, ${number(changed)} changed, ${number(removed)} removed.`),
+    outcome === "merged" &&
+      h("p", {}, `${number(added)} added, ${number(changed)} changed, ${number(removed)} removed.`),
     notes.length
-      ? h("ul.notes", { tabindex: 0, "aria-label": count(notes.length, "note") }, notes.slice(0, NOTES_SHOWN).map(note), more)
+      ? h(
+          "ul.notes",
+          { tabindex: 0, "aria-label": count(notes.length, "note") },
+          notes.slice(0, NOTES_SHOWN).map(note),
+          more,
+        )
       : h("p.quiet", {}, "Nothing needed repair."),
     h("p", {}, h("a", { href: "#review" }, "Review candidates"), " or ", h("a", { href: "#browse" }, "browse it"), "."),
   );
@@ -60,8 +66,14 @@ function importReport(name, { outcome, format, concepts, edges, added, changed, 
 
 $("import").onsubmit = exclusively($("import"), async () => {
   const { file, ...options } = Object.fromEntries(new FormData($("import")));
-  fill($("import-report"), h("p", {}, "Reading and encoding ", text(file.name), "…"), h("progress", { "aria-label": "Importing" }));
-  const report = await upload("taxonomy/import", { name: file.name, ...options }, file).finally(() => fill($("import-report")));
+  fill(
+    $("import-report"),
+    h("p", {}, "Reading and encoding ", text(file.name), "…"),
+    h("progress", { "aria-label": "Importing" }),
+  );
+  const report = await upload("taxonomy/import", { name: file.name, ...options }, file).finally(() =>
+    fill($("import-report")),
+  );
   fill($("import-report"), importReport(file.name, report));
   $("import").reset();
   dispatchEvent(new Event("committed"));
