@@ -3,8 +3,15 @@ import pytest
 from taxograft import ConflictError, Engine, InputError, Insertion
 from taxograft.formats import Source
 from taxograft.importing import DEMO
+from taxograft_models.gantee import gate
 
 TOOLS = Source("tools.csv", b"id,name,parents\nP001,Tools,\nP002,Saws,P001\nP003,Hammers,P001\n")
+
+
+@pytest.fixture(autouse=True)
+def _no_screen(monkeypatch):
+    """Nothing here screens, and each new taxonomy would spend seconds on training a screen."""
+    monkeypatch.setattr(gate, "MIN_CONCEPTS", 10**9)
 
 
 def test_the_same_file_again_changes_nothing(engine, shop_file):

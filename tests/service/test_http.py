@@ -1,3 +1,4 @@
+import socket
 import threading
 from concurrent.futures import ThreadPoolExecutor
 
@@ -5,6 +6,7 @@ import httpx
 import pytest
 
 from taxograft import Engine, Insertion, limits, metrics
+from taxograft.api import traffic
 
 
 def expand(client, *concepts, **options):
@@ -139,6 +141,16 @@ def test_waiting_requests_share_a_batch_and_the_excess_is_shed(client, eventuall
     assert sample(metrics.BATCH_CONCEPTS, "_count") - batches <= 2
 
 
+def test_a_stalled_body_gives_up_its_place_and_a_full_server_is_still_watched(client, monkeypatch):
+    with monkeypatch.context() as patch, socket.create_connection(("127.0.0.1", client.base_url.port), 60) as stalled:
+        patch.setattr(traffic, "STALLED_SECONDS", 0.1)
+        stalled.sendall(b"POST /enter HTTP/1.1\r\nHost: localhost\r\nContent-Length: 9\r\n\r\n{")
+        assert stalled.recv(12) == b"HTTP/1.1 408"
+    monkeypatch.setattr(limits, "OPEN_REQUESTS", 0)
+    statuses = [client.get(path).status_code for path in ("/taxonomy", "/healthz", "/readyz", "/metrics")]
+    assert statuses == [429, 200, 200, 200]
+
+
 def test_metrics_request_ids_and_openapi_are_served(client):
     expand(client, "brie")
     assert 'taxograft_stage_seconds_count{stage="place"}' in client.get("/metrics").text
@@ -161,24 +173,25 @@ def test_keys_decide_who_reads_and_who_writes(serving, tmp_path):
         assert statuses("writer") == [200, 200, 422, 422]
 
 
-def test_an_empty_service_takes_an_upload_and_trains_without_dropping_a_request(
-    serving, tmp_path, shop_file, eventually
-):
+def test_an_empty_service_takes_an_upload_and_trains_without_dropping_a_request(serving, tmp_path, eventually):
+    # So small that its training is over in seconds.
+    drinks = b"id,name,parents\nP014,Drinks,\nP015,Coffee,P014\nP016,Tea,P014\n"
     with serving(tmp_path) as client, ThreadPoolExecutor(1) as pool:
         assert client.get("/readyz").status_code == client.post("/expand", json={"concepts": ["a"]}).status_code == 503
-        report = client.post("/taxonomy/import?name=../shop.csv", content=shop_file.read_bytes()).json()
-        assert (report["concepts"], client.get("/readyz").status_code) == (16, 200)
+        report = client.post("/taxonomy/import?name=../shop.csv", content=drinks).json()
+        assert (report["concepts"], client.get("/readyz").status_code) == (3, 200)
         download = client.get("/taxonomy/export")
-        assert download.content == shop_file.read_bytes()
+        assert download.content == drinks
         assert download.headers["content-disposition"].endswith("''shop.csv")
         finished = threading.Event()
 
         def keep_working():
             count = 0
-            while not finished.wait(0.3):
+            while not finished.wait(0.5):
                 body = {"insertions": [{"concept": f"Tea {(count := count + 1)}", "parents": ["P016"]}]}
                 (added,) = client.post("/taxonomy/edges", json=body).json()["concepts"]
                 assert added["id"] in parents(expand(client, "green tea", within=added["id"])[0])
+                assert client.post("/taxonomy/remove", json={"id": added["id"]}).is_success
             return count
 
         assert client.post("/training", json={"effort": "quick"}).status_code == 202
@@ -190,4 +203,4 @@ def test_an_empty_service_takes_an_upload_and_trains_without_dropping_a_request(
             eventually(lambda: client.get("/taxonomy").json()["model"]["trained"])
         finally:
             finished.set()
-        assert 16 + commits.result() == client.get("/taxonomy").json()["concepts"]
+        assert 1 + 2 * commits.result() == client.get("/taxonomy").json()["revision"]

@@ -36,6 +36,8 @@ def reconcile(base, ours, theirs, committed="", obsolete=()):
         pytest.param("a", "a b<a", "a b<a", "a b<a", False, id="commit comes back"),
         pytest.param("a", "a b:x<a c<b", "a b:y<a", "a b:y<a minted:x<a c<minted", True, id="one id, two concepts"),
         pytest.param("a", "a b:x<a c<b", "a d:x<a", "a d:x<a c<d", True, id="one concept, two ids"),
+        pytest.param("a b c d<a", "a b c d<b", "a b c d<c", "a b c d<b", True, id="moved on both sides"),
+        pytest.param("a b c d<a", "a b c d<a<b", "a b c d<a<c", "a b c d<a<b<c", False, id="a parent on each side"),
         pytest.param("r a<r b<r", "r a<b b<r", "r a<r b<a", "r a<b b<r", True, id="moves that make a cycle"),
     ],
 )
@@ -46,6 +48,10 @@ def test_both_sides_changes_are_kept(base, ours, theirs, merged, noted):
 
 def test_a_commit_that_was_exported_and_then_renamed_is_still_one_concept():
     assert reconcile("a", "a b:new<a", "a b:old<a", committed="b:old<a").merged == entries("a b:new<a")
+
+
+def test_a_move_that_was_exported_and_then_undone_stays_undone():
+    assert reconcile("a b c<a", "a b c<a", "a b c<b", committed="c<b").merged == entries("a b c<a")
 
 
 def test_what_the_file_calls_obsolete_goes():

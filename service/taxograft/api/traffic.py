@@ -1,11 +1,13 @@
 """Around every request: its id, admission, timing and log line, and the last resort for errors."""
 
+import asyncio
 import logging
 import re
 import time
 from secrets import token_hex
 
 from starlette.datastructures import Headers
+from starlette.exceptions import HTTPException
 from starlette.requests import ClientDisconnect
 from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
@@ -15,6 +17,8 @@ from taxograft.api.problems import problem
 from taxograft.formats import MAX_FILE_BYTES
 
 CLIENT_LEFT = 499
+STALLED_SECONDS = 60
+NEVER_SHED = {*PROBES, "/metrics"}
 _USABLE_ID = re.compile(r"[\w.-]{1,64}", re.ASCII)
 
 logger = logging.getLogger(__name__)
@@ -58,17 +62,34 @@ class Traffic:
         unknown = limits.BODY_BYTES if "transfer-encoding" in headers else 0
         size = min(int(headers.get("content-length", unknown)), MAX_FILE_BYTES)
         full = self._open_requests >= limits.OPEN_REQUESTS or self._open_bytes + size > limits.OPEN_REQUEST_BYTES
-        if full and scope["path"] not in PROBES:
+        if full and scope["path"] not in NEVER_SHED:
             detail = f"The server is full, with {self._open_requests} requests open. Try again shortly."
             await problem(429, detail)(scope, receive, send)
             return
         self._open_requests += 1
         self._open_bytes += size
         try:
-            await self._app(scope, receive, send)
+            await self._app(scope, _impatient(receive), send)
         finally:
             self._open_requests -= 1
             self._open_bytes -= size
+
+
+def _impatient(receive: Receive) -> Receive:
+    """A client that stops in the middle of its body would otherwise keep its place for good."""
+    more = True
+
+    async def receive_in_time() -> Message:
+        nonlocal more
+        try:
+            async with asyncio.timeout(STALLED_SECONDS if more else None):
+                message = await receive()
+        except TimeoutError:
+            raise HTTPException(408, f"No part of the body came for {STALLED_SECONDS} s. Send it again.") from None
+        more = message.get("more_body", False)
+        return message
+
+    return receive_in_time
 
 
 def _record(scope: Scope, status: int, seconds: float) -> None:
