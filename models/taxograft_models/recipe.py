@@ -16,9 +16,9 @@ class Recipe:
 
 
 RECIPES = {
-    "quick": Recipe(tuning_tokens=0, tuning_epochs=3, episodes=1500, screen_steps=200),
-    "standard": Recipe(tuning_tokens=600_000, tuning_epochs=3, episodes=3000, screen_steps=600),
-    "thorough": Recipe(tuning_tokens=4_000_000, tuning_epochs=5, episodes=8000, screen_steps=1500),
+    "quick": Recipe(tuning_tokens=0, tuning_epochs=3, episodes=1500, screen_steps=150),
+    "standard": Recipe(tuning_tokens=900_000, tuning_epochs=3, episodes=3000, screen_steps=600),
+    "thorough": Recipe(tuning_tokens=4_000_000, tuning_epochs=5, episodes=8000, screen_steps=1000),
 }
 EFFORTS = tuple(RECIPES)
 

@@ -7,8 +7,8 @@ import math
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
+from statistics import fmean
 
-import numpy as np
 import torch
 
 from taxograft_models.bundle import Bundle
@@ -16,7 +16,6 @@ from taxograft_models.calibration import calibrate
 from taxograft_models.encoder import Encoder
 from taxograft_models.episodes import FOLD_SHARE, Episode, View
 from taxograft_models.gantee.training import train_discriminators
-from taxograft_models.metrics import scaled_mrr
 from taxograft_models.progress import Progress, silent, tracked
 from taxograft_models.reading import Reader
 from taxograft_models.recipe import Recipe
@@ -38,7 +37,7 @@ SCORER_EPOCHS, SCORER_RATE = 2, 7e-4
 @dataclass(frozen=True, slots=True)
 class Training:
     bundle: Bundle
-    validation_mrr: float | None  # scaled; None where the taxonomy is too small to hold any out
+    validation_mrr: float | None  # None where the taxonomy is too small to hold any out
     current_mrr: float | None
     better: bool  # whether `bundle` should replace the current one
 
@@ -60,20 +59,19 @@ def train(
     if cache:
         Reader(Encoder(current.encoder, device), current.tuned, cache).drop_other_tunings(cache)
     trainer = Trainer(taxonomy, recipe, cache, device, progress)
-    bundle, ours, theirs = starter, None, None
-    if taxonomy.edge_count >= FEWEST_EDGES:
-        theirs = validate(current.scorer, trainer.validation_episodes(current))
-        bundle = trainer.train_placement(starter)
-        examples = trainer.validation_episodes(bundle)
-        ours = validate(bundle.scorer, examples)
-        if ours >= theirs:
-            recalibrate(bundle.scorer, examples)
-        elif current.trained:
+    if taxonomy.edge_count < FEWEST_EDGES:
+        return Training(trainer.complete(starter), None, None, better=True)
+
+    current_examples = trainer.validation_episodes(current)
+    bundle = trainer.train_placement(starter)
+    examples = trainer.validation_episodes(bundle)
+    ours, theirs = validate(bundle.scorer, examples), validate(current.scorer, current_examples)
+    if ours < theirs:
+        if current.trained:
             return Training(current, ours, theirs, better=False)
-        else:  # The starter keeps placing, and still gains a trained screen.
-            bundle = starter
-    facts = {"concepts": len(taxonomy), "validation_mrr": ours if bundle is not starter else theirs}
-    return Training(replace(trainer.add_screen(bundle), facts=facts), ours, theirs, better=True)
+        bundle, examples = starter, current_examples  # It keeps placing, and gains a calibration and a screen.
+    recalibrate(bundle.scorer, examples)
+    return Training(trainer.complete(bundle, validation_mrr=max(ours, theirs)), ours, theirs, better=True)
 
 
 class Trainer:
@@ -123,21 +121,23 @@ class Trainer:
         fitting.fit(scorer, episodes, steps, SCORER_RATE, self.progress)
         return replace(bundle, scorer=scorer.cpu())
 
-    def add_screen(self, bundle: Bundle) -> Bundle:
+    def complete(self, bundle: Bundle, **facts: float) -> Bundle:
+        """Adds the screen."""
         encoder = Encoder(bundle.encoder, self.device)
         names = VectorCache(encoder, self.cache).encode([one.name for one in self.taxonomy.concepts])
         settings = {"steps": self.recipe.screen_steps, "device": self.device, "progress": self.progress}
         discriminators = train_discriminators(self.taxonomy, encoder, names, VectorIndex(names), **settings)
-        return replace(bundle, discriminators=discriminators, width=encoder.width)
+        facts["concepts"] = len(self.taxonomy)
+        return replace(bundle, discriminators=discriminators, width=encoder.width, facts=facts)
 
 
 def validate(scorer: Scorer, episodes: Sequence[Episode]) -> float:
-    """Scaled MRR, in which a true position that is off the shortlist counts as ranked very low."""
-    rankings = []
-    for episode, logits in zip(episodes, scorer.logits([one.evidence for one in episodes]), strict=True):
-        ranks = (np.flatnonzero(episode.right[np.argsort(-logits)]) + 1).tolist()
-        rankings.append(ranks + [10**6] * (episode.answers - len(ranks)))
-    return scaled_mrr(rankings)
+    """The mean reciprocal rank of each concept's best true position.
+
+    The literature's scaled MRR counts positions, so one concept with many children could decide the comparison.
+    """
+    scored = zip(episodes, scorer.logits([one.evidence for one in episodes]), strict=True)
+    return fmean(1 / (logits >= logits[one.right].max()).sum() if one.right.any() else 0 for one, logits in scored)
 
 
 def recalibrate(scorer: Scorer, episodes: Sequence[Episode]) -> None:

@@ -1,6 +1,7 @@
 """Progress and remarks on standard error, results on standard output."""
 
 import sys
+import threading
 from collections.abc import Iterator
 from contextlib import contextmanager
 from typing import TYPE_CHECKING, Any
@@ -20,6 +21,7 @@ def bar(stage: str, total: int | None = None, unit: str = "it") -> tqdm[Any]:
     """Quick work shows none, and one that goes to a file is redrawn seldom."""
     from tqdm import tqdm
 
+    tqdm.set_lock(threading.RLock())  # Its default is a semaphore between processes, which a signal leaks.
     live = sys.stderr.isatty()
     seconds = 0.1 if live else LOGGED_SECONDS
     return tqdm(desc=stage, total=total, unit=unit, delay=0.5 if live else 2, mininterval=seconds, maxinterval=seconds)
