@@ -22,7 +22,8 @@ if TYPE_CHECKING:
     from taxograft_models.retrieval import VectorIndex
     from taxograft_models.taxonomy import Concept, Taxonomy
 
-BRIEF_STEPS = 40
+BRIEF_STEPS = (40, 100)
+"""The fewest and the most steps of a stand-in, which takes one for every fifty concepts."""
 BATCH = 512
 
 type Encode = Callable[[Sequence[str]], np.ndarray]
@@ -103,8 +104,8 @@ class Gate:
         """A stand-in is trained again each time the taxonomy has doubled."""
         size = len(self._taxonomy)
         if size >= MIN_CONCEPTS and (self._model is None or size >= self._stands_in_until):
-            index = self._index
-            self._adopt(train_discriminators(self._taxonomy, self._encoder, index.vectors, index, steps=BRIEF_STEPS))
+            index, steps = self._index, int(np.clip(size // 50, *BRIEF_STEPS))
+            self._adopt(train_discriminators(self._taxonomy, self._encoder, index.vectors, index, steps=steps))
             self._stands_in_until = 2 * size
         return self._model
 
