@@ -64,7 +64,7 @@ function row(position, at, choice, commands) {
     "span.words",
     { id: `position-${at}` },
     h("b", {}, parent ? text(parent.name) : "Top level"),
-    child && h("span.over", {}, " adopting ", text(child.name)),
+    child && h("span.over", {}, ", adopting ", text(child.name)),
     " ",
     h("small", {}, path(position.path.slice(0, -1))),
   );
