@@ -1,5 +1,6 @@
 """A three-way merge of the file last imported, the store, and a later version of the file."""
 
+from collections import defaultdict
 from collections.abc import Callable, Collection, Iterable, Mapping
 from dataclasses import replace
 from graphlib import CycleError, TopologicalSorter
@@ -35,28 +36,43 @@ class Reconciliation:
         self.notes: list[Note] = []
         self._theirs = by_id(reading.entries)
         self._base = dict(base)
+        versions: dict[str, list[Entry]] = defaultdict(list)
         for entry in (*committed, *ours.values()):
             theirs = self._theirs.get(entry.id)
-            if theirs and entry.id not in self._base and _name(theirs) == _name(entry):
-                self._base[entry.id] = entry
-        self._ours = self._with_settled_ids(ours, mint)
+            if theirs and _name(theirs) == _name(entry):
+                versions[entry.id].append(entry)
+        for id, entries in versions.items():
+            theirs = self._theirs[id]
+            exported = [entry for entry in entries if set(entry.parents) == set(theirs.parents)]
+            if id not in base or (exported and _place(base[id]) != _place(theirs)):
+                self._base[id] = _as_exported(base.get(id), (exported or entries)[0], theirs)
+        self._ours = self._with_settled_ids(ours, reading.retired, mint)
         merged = (self._merge(id, reading.retired) for id in {**self._theirs, **self._ours})
         self.merged = by_id(entry for entry in merged if entry)
         self._bridge_gaps()
         self._break_cycles()
 
-    def _with_settled_ids(self, ours: Entries, mint: Callable[[str, str | None], str]) -> Entries:
-        """Gives a concept added here the file's id for it, or a new one if the file uses its id for another."""
-        arrivals = {(_name(entry), entry.parents): id for id, entry in self._theirs.items() if id not in self._base}
+    def _with_settled_ids(
+        self, ours: Entries, obsolete: Collection[str], mint: Callable[[str, str | None], str]
+    ) -> Entries:
+        """Gives a concept the file's id for it, or a new one if the file uses its id for another.
+
+        Where paths serve as ids, a concept that was renamed or moved here comes back under another.
+        """
+        arrivals = {_place(entry): id for id, entry in self._theirs.items() if id not in self._base}
         new_ids: dict[str, str] = {}
-        for id, entry in ours.items():
-            if id in self._base:
+        for id in TopologicalSorter({id: entry.parents for id, entry in ours.items()}).static_order():
+            entry, base = ours[id], self._base.get(id)
+            if base and (id in self._theirs or id in obsolete):
                 continue
             parents = tuple(new_ids.get(parent, parent) for parent in entry.parents)
-            if twin := arrivals.pop((_name(entry), parents), None):
+            settled = replace(entry, parents=parents)
+            if twin := arrivals.pop(_place(settled), None):
                 new_ids[id] = twin
-                self._base[twin] = Entry(twin, Concept(entry.concept.name), parents)
-                self._note(entry, f"is in the file as {twin!r}; it now has that id")
+                concept = replace(base.concept if base else Concept(""), name=entry.concept.name)
+                self._base[twin] = Entry(twin, concept, parents)
+                if entry != base:
+                    self._note(entry, f"is in the file as {twin!r}; it now has that id")
             elif id in self._theirs:
                 new_ids[id] = mint(entry.concept.name, parents[0] if parents else None)
                 self._note(entry, f"has an id that the file gives to another concept; it is now {new_ids[id]!r}")
@@ -88,6 +104,9 @@ class Reconciliation:
             self._text(ours, "definition", was.definition, here.definition, there.definition),
             _merged_list(was.synonyms, here.synonyms, there.synonyms),
         )
+        if _moved_apart(set(base.parents), set(ours.parents), set(theirs.parents)):
+            self._note(ours, "was moved here, and elsewhere in the file; the move here is kept")
+            return Entry(id, concept, ours.parents)
         return Entry(id, concept, _merged_list(base.parents, ours.parents, theirs.parents))
 
     def _text(self, entry: Entry, field: str, base: str, ours: str, theirs: str) -> str:
@@ -135,6 +154,23 @@ class Reconciliation:
 
 def _name(entry: Entry) -> str:
     return entry.concept.name.casefold()
+
+
+def _place(entry: Entry) -> tuple[str, frozenset[str]]:
+    return _name(entry), frozenset(entry.parents)
+
+
+def _moved_apart(base: set[str], ours: set[str], theirs: set[str]) -> bool:
+    """Whether both sides left the same parent, or the top, for different places."""
+    return ours != theirs and base not in (ours, theirs) and (not base or bool(base - ours - theirs))
+
+
+def _as_exported(base: Entry | None, version: Entry, theirs: Entry) -> Entry:
+    """A file with no place for a definition or synonyms has not removed those that a commit gave."""
+    held = base.concept if base else Concept("")
+    definition = (version.concept if theirs.concept.definition else held).definition
+    synonyms = (version.concept if theirs.concept.synonyms else held).synonyms
+    return replace(version, concept=Concept(version.concept.name, definition, synonyms))
 
 
 def _merged_list(base: tuple[str, ...], ours: tuple[str, ...], theirs: tuple[str, ...]) -> tuple[str, ...]:
