@@ -89,6 +89,10 @@ def nest(id, /, **fields):
     return own | ({"children": [nest(child, **fields) for child in children(id)]} if children(id) else {})
 
 
+def by_id(parent):
+    return {id: {"name": NAMES[id], "children": by_id(id)} for id in children(parent)}
+
+
 def name_tree(parent):
     return {NAMES[id]: name_tree(id) for id in children(parent)}
 
@@ -147,6 +151,10 @@ GRAPHS = {
     "depths.csv": delimited(
         [("Key", "Depth", "Term"), *((f"k{9 - n}", len(i), NAMES[i]) for n, i in enumerate(NAMES))]
     ),
+    "id-paths.csv": delimited([("id", "name", "path"), *((id, NAMES[id], "/".join(path(id))) for id in NAMES)]),
+    "code-levels.csv": delimited(
+        [("Division", "Group", "Class", "Title"), *((*padded([""] * (len(i) - 1) + [i]), NAMES[i]) for i in NAMES)]
+    ),
     "parents.xlsx": xlsx([("About this file",)], PARENT_TABLE),
     "formulas.xlsx": xlsx([(*row, f"=LEN(B{number})") for number, row in enumerate(PARENT_TABLE, 1)]),
     "parents.ods": ods(PARENT_TABLE),
@@ -161,6 +169,7 @@ GRAPHS = {
     ),
     "children.json": json.dumps([{"id": id, "name": NAMES[id], "child_ids": children(id)} for id in NAMES], indent=2),
     "nested-with-ids.json": json.dumps([nest(id, id=int, title=NAMES.get) for id in children("")], indent=2),
+    "nested-by-id.json": json.dumps(by_id(""), indent=2),
     "adjacency.json": json.dumps({NAMES[id]: [NAMES[c] for c in children(id)] for id in NAMES if children(id)}),
     "obographs.json": json.dumps(
         {
@@ -197,6 +206,7 @@ TREES = {
     "paths.txt": lines(lambda id: " > ".join(steps(id))),
     "outline.txt": lines(lambda id: "\t" * (len(id) - 1) + NAMES[id]),
     "bullets.md": lines(lambda id: "  " * (len(id) - 1) + "- " + NAMES[id]),
+    "dashes.txt": lines(lambda id: "-" * len(id) + " " + NAMES[id]),
     "headings.md": lines(lambda id: "#" * len(id) + " " + NAMES[id]),
     "nested.json": json.dumps([nest(id, name=NAMES.get) for id in children("")], indent=2),
     "names.json": json.dumps(name_tree(""), indent=2),

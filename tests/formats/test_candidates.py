@@ -27,12 +27,31 @@ def candidates(name, data, **options):
         ("-", 'name,definition\nOat milk,From oats\n"Café, iced",\n', DEFINED),
         ("-", "Oat milk\tFrom oats\nCafé, iced\n", DEFINED),
         ("-", '{"name": "Oat milk", "definition": "From oats", "tags": ["x"]}\n\n"Café, iced"\n', DEFINED),
+        ("c.txt", "Name\nOat milk\nCafé, iced\n", BARE),
+        ("c.csv", "# Exported in May\nname\nOat milk\nCafé, iced\n", BARE),
+        ("c.csv", 'A1,Oat milk,From oats\nB2,"Café, iced",\n', DEFINED),
+        ("c.txt", "Café, iced\nOat milk\tFrom oats\n", DEFINED[::-1]),
         ("-", '["Oat milk", "Café, iced"]', BARE),
         ("c.json", '{"concepts": [\n{"label": "Oat milk", "description": "From oats"},\n"Café, iced"]}', DEFINED),
     ],
 )
 def test_lists_as_people_save_them(name, text, expected, encoding):
     assert candidates(name, text.encode(encoding)) == expected
+
+
+@pytest.mark.parametrize("name", ["c.csv", "c.txt"])
+@pytest.mark.parametrize(
+    "names",
+    [
+        ["Bread, sliced", "Tea, green"],
+        ["Bread; sliced", "Tea; green"],
+        ["Labels", "Pens"],
+        ["Labels, Tags", "Pens"],
+        ["Pens", "Ink", "Code", "Title", "Tape"],
+    ],
+)
+def test_a_lone_column_loses_no_name_and_no_part_of_one(name, names):
+    assert candidates(name, "\n".join(names)) == list(map(Concept, names))
 
 
 def test_a_workbook(workbook):

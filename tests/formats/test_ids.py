@@ -47,3 +47,8 @@ def test_no_id_is_given_twice(ids):
     minter = IdMinter(ids)
     minted = [minter.mint("Tea", ids[n % len(ids)]) for n in range(300)]
     assert len({*minted, *ids}) == 300 + len(ids)
+
+
+def test_a_new_code_differs_by_more_than_its_check_digit():
+    minter = IdMinter(["03000000-1", "03100000-2", "03110000-5", "03111000-2"])
+    assert minter.mint("Seeds", "03110000-5").startswith("03112000")

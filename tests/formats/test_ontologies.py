@@ -178,3 +178,49 @@ def test_json_as_people_keep_it(source, read, links, value):
     assert links(entries) == {("A", None), ("B", "A")}
     entries.append(Entry("9", Concept("C"), (next(entry.id for entry in entries if entry.parents),)))
     assert links(read("t.json", patch_source(source("t.json", json.dumps(value)), entries)).entries) == links(entries)
+
+
+def test_a_defined_class_lies_under_its_genus(read):
+    text = f"""{PREFIXES} :Tea a owl:Class .
+    :Iced a owl:Class ; owl:equivalentClass [ owl:intersectionOf ( [ a owl:Restriction ] :Tea ) ] ."""
+    assert read("t.ttl", text).entries[1].parents == ("urn:x:Tea",)
+
+
+def test_a_definition_may_be_a_node_and_a_link_may_be_text(read):
+    text = f"""{PREFIXES} :a a skos:Concept .
+    :b skos:prefLabel "B" ; skos:broader "urn:x:a" ; skos:definition [ <{rdflib.RDF.value}> "Hot." ] ."""
+    assert read("t.ttl", text).entries[1] == Entry("urn:x:b", Concept("B", "Hot."), ("urn:x:a",))
+
+
+def test_careless_xml_is_read_and_relative_iris_stay_relative(source, read):
+    text = f"""<!DOCTYPE rdf:RDF [<!ENTITY skos "{rdflib.SKOS}">]>
+    <rdf:RDF xmlns:rdf="{rdflib.RDF}" xmlns="&skos;">
+    <Concept rdf:about="#1"><prefLabel lang="en">Tea</prefLabel><note rdf:parseType="Literal"><b/></note></Concept>
+    <Concept rdf:about="#2"><prefLabel xml:lang="en_US">Chai</prefLabel><broader rdf:resource="#1 "/></Concept>
+    </rdf:RDF>"""
+    assert read("t.rdf", text).entries == [Entry("#1", Concept("Tea")), Entry("#2", Concept("Chai"), ("#1",))]
+    entries = [*read("t.rdf", text).entries, Entry("#2.1", Concept("Masala"), ("#2",))]
+    assert b'rdf:about="#2.1"' in patch_source(source("t.rdf", text), entries)
+
+
+def test_other_xml_is_named(read):
+    with pytest.raises(FormatError, match="not RDF"):
+        read("t.xml", "<categories><category/></categories>")
+
+
+def test_an_obo_parent_ends_at_a_comment_or_a_qualifier(read):
+    text = "[Term]\nid: A:1\n[Term]\nid: A:2\n[Term]\nid: A:3\nis_a: A:1! one\nis_a: A:2 {inferred=true}\n"
+    assert read("t.obo", text).entries[2].parents == ("A:1", "A:2")
+
+
+def test_records_under_a_remote_context_are_read_by_their_keys(source, read):
+    tea = {"uri": "urn:a", "prefLabel": {"en": "Tea"}, "altLabel": {"en": ["Cha"], "fr": ["Thé"]}, "broader": []}
+    text = json.dumps({"@context": "urn:context", "conceptSet": [tea]})
+    assert read("t.json", text).entries == [Entry("urn:a", Concept("Tea", "", ("Cha",)))]
+    patched = patch_source(source("t.json", text), [Entry("urn:a", Concept("Tea", "", ("Cha", "Brew")))])
+    assert json.loads(patched)["conceptSet"][0]["altLabel"] == {"en": ["Cha", "Brew"], "fr": ["Thé"]}
+
+
+def test_bare_children_that_refer_to_no_record_are_names(read, links):
+    text = json.dumps([{"id": 1, "name": "Drinks", "subcategories": ["Tea"]}])
+    assert links(read("t.json", text).entries) == {("Drinks", None), ("Tea", "Drinks")}

@@ -1,10 +1,13 @@
 import difflib
 import random
+from collections import Counter
 from dataclasses import replace
 
 import pytest
 
+from taxograft.changes import by_id
 from taxograft.formats import IdMinter, patch_source, read_taxonomy
+from taxograft.reconciliation import Reconciliation
 from taxograft_models.taxonomy import Concept, Entry, Taxonomy
 
 AWKWARD = ['Say "when"', "A, B; C", "=1+1", "Ünï 茶", "it's <b>&", "50% #1 ! {x}", "back\\slash", "Oolong"]
@@ -97,3 +100,19 @@ def test_any_run_of_changes_reads_back(sample, links):
             change_at_random(entries, minter, chance, name, sample.several_parents)
         patched = replace(sample.source, data=patch_source(sample.source, entries.values()))
         assert links(read_taxonomy(patched).entries) == links(entries.values()), seed
+
+
+def test_importing_an_export_changes_no_concept(sample, links):
+    base = by_id(read_taxonomy(sample.source).entries)
+    for seed in range(5):
+        chance, ours, minter = random.Random(seed), dict(base), IdMinter(base)
+        for name in chance.sample(AWKWARD, 3):
+            change_at_random(ours, minter, chance, name, sample.several_parents)
+        id = minter.mint("Maté", None)
+        ours[id] = Entry(id, Concept("Maté", "Few files have a place for this."))
+        child = minter.mint("Iced", id)
+        ours[child] = Entry(child, Concept("Iced"), (id,))
+        reading = read_taxonomy(replace(sample.source, data=patch_source(sample.source, ours.values())))
+        merged = Reconciliation(base, ours, reading, ours.values(), minter.mint).merged
+        assert links(merged.values()) == links(ours.values()), seed
+        assert Counter(entry.concept for entry in merged.values()) == Counter(e.concept for e in ours.values()), seed

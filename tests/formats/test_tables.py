@@ -46,6 +46,20 @@ def said(reading):
         ("id,hscode,description,parent\n7,01,A,\n8,0101,B,01\n", {"01": "", "0101": "01"}),
         ("Level 2,Level 1\nB,Cafe\u0301\nC,Café\n", {"Café > B": "Café", "Café > C": "Café", "Café": ""}),
         ("Code,Title,Type,Group\n1,A,x,y\n11,B,x,y\n", {"1": "", "11": "1"}),
+        ("A,,\nA,B,\nA,B,C\nD,,\n", {"A": "", "A > B": "A", "A > B > C": "A > B", "D": ""}),
+        ("5,A,,\n6,A,Labels,\n7,A,Labels,Name Tags\n", {"5": "", "6": "5", "7": "6"}),
+        ("A;A01\nB;A01.111\nC;A01.236\n", {"A01": "", "A01.111": "A01", "A01.236": "A01"}),
+        ("Sector,,Industry,\n10,A,1010,B\n", {"1010": "10", "10": ""}),
+        ("topic_id,topic_name,field_id,field_name,keywords\n7,B,1,A,x\n8,C,1,A,y\n", {"7": "1", "8": "1", "1": ""}),
+        ("L1,L2,Products\nA,B,12\n", {"A > B": "A", "A": ""}),
+        ("Level 0 URI,Level 0 term,Level 1 URI,Level 1 term,Level 0 code\na,A,b,B,S\n", {"b": "a", "a": ""}),
+        ("Code,Tier,Name\nB1,1,A\nB1-1,2,B\nB10,1,C\nB11,1,D\n", {"B1": "", "B1-1": "B1", "B10": "", "B11": ""}),
+        ("Code,Indent,Name\n01,0,A\n,1,B\n01.1,2,C\n", {"01": "", "A > B": "01", "01.1": "A > B"}),
+        ('Code,Name\n="01",A\n="011",B\n', {"01": "", "011": "01"}),
+        ("tid,name,parent_target_id,langcode\n1,A,0,en\n2,B,1,en\n", {"1": "", "2": "1"}),
+        ("alias,title,parents\na,One,\nb,Two,a\nc,Three,a|b\n", {"a": "", "b": "a", "c": "a|b"}),
+        ('id,label,subTypeOf\na,A,owl:Thing\nb,B,"a, elsewhere"\n', {"a": "", "b": "a"}),
+        ("id,name,parent,retired\na,A,,\nb,B,a,2020-01-31\n", {"a": ""}),
         ("id,name,status,parent\na,A,active,\nb,B,Deprecated,a\n", {"a": ""}),
     ],
 )
@@ -63,6 +77,10 @@ def test_tables_as_people_keep_them(read, text, expected):
         {"11-0000": "", "11-1000": "11-0000", "11-1010": "11-1000", "11-1011": "11-1010"},
         {"03000000-1": "", "03100000-2": "03000000-1", "03110000-5": "03100000-2", "03200000-3": "03000000-1"},
         {"1.0": "", "1.1": "1.0", "1.2": "1.0"},
+        {"A00": "", "A00.0": "A00", "A00.1": "A00"},
+        {"000": "", "010": "000", "011": "010", "020": "000"},
+        {"01-XX": "", "01Axx": "01-XX", "01A05": "01Axx", "01A06": "01Axx"},
+        {"01": "", "01.01": "01", "01.0101": "01.01"},
         {"01": "", "0101": "01", "010121": "0101", "0102": "01"},
         {"A01": "", "A01.111": "A01", "A01.111.200": "A01.111"},
     ],
@@ -87,12 +105,48 @@ def test_codes_carry_their_hierarchy(read, expected):
             {"1": "", "2": "1", "3": "2", "4": "1", "5": "4"},
         ),
         ("TV/Audio\n    TV/Video\n", {"TV/Audio": "", "TV/Audio > TV/Video": "TV/Audio"}),
+        ("A\nA > Labels, Tags, Keys\n", {"A": "", "A > Labels, Tags, Keys": "A"}),
+        ("A\nA:B\n", {"A": "", "A > B": "A"}),
+        ("A\n-B\n--C\n", {"A": "", "A > B": "A", "A > B > C": "A > B"}),
+        ("II. A\n  a. B\n", {"A": "", "A > B": "A"}),
+        ("0\tB\tA\n1\tC\tA\n\tD\tB\n", {"B": "A", "C": "A", "D": "B", "A": ""}),
         ("1 A\n1.1 B\n1.2 C\n", {"1": "", "1.1": "1", "1.2": "1"}),
         ("A\n├── B\n│   └── C\n└── D\n", {"A": "", "A > B": "A", "A > B > C": "A > B", "A > D": "A"}),
     ],
 )
 def test_lists_as_people_keep_them(read, text, expected):
     assert parents(read("list.txt", text)) == expected
+
+
+@pytest.mark.parametrize(
+    ("text", "expected"),
+    [
+        ("Order,Code,Parent,Description\n901,A,,Farming\n902,01,A,Crops\n", Concept("Crops")),
+        ("section,code,description,parent\nI,01,Farming,\nI,0101,Crops,01\n", Concept("Crops")),
+        ("id,parent,Skill,description\n1,,Farming,On land\n2,1,Crops,In fields\n", Concept("Crops", "In fields")),
+        ("CODE,DE,EN\n1,Anbau,Farming\n11,Saaten,Crops\n", Concept("Crops")),
+        ("id,parent,Name (de),Name (en-GB)\n1,,Saaten,Crops\n", Concept("Crops")),
+        ("id,parent,Tier 1,Tier 2\n1,,Farming,\n2,1,Farming,Crops\n", Concept("Crops")),
+        ("Path,Meta Description,Description\nA > Crops,Buy now,In fields\nA,,\n", Concept("Crops", "In fields")),
+        ("Family,Family Definition,Class\nFarming,On land,Crops\n", Concept("Crops")),
+        ('id,name,parent,altLabels\n1,Crops,,"Corn\nGrain"\n', Concept("Crops", "", ("Corn", "Grain"))),
+    ],
+)
+def test_texts_come_from_the_right_columns(read, text, expected):
+    assert expected in [entry.concept for entry in read("table.csv", text).entries]
+
+
+def test_columns_that_are_not_read_are_reported(read):
+    assert "not read, but kept on export: Shelf " in said(read("t.csv", "L1,L2,Shelf,Empty\nA,B,C,\n"))
+
+
+def test_a_file_with_no_links_is_reported(read):
+    assert "no concept has a parent" in said(read("t.csv", "id,name,parent\n1,A,\n2,B,\n"))
+
+
+def test_several_codes_in_a_cell_are_not_taken_for_one(read):
+    with pytest.raises(FormatError, match="--columns"):
+        read("t.csv", "Code,Name\nA1,A\nA1.1,B\nA1.2|A2.1,C\nA2,D\n")
 
 
 def test_serial_numbers_are_not_taken_for_codes(read):

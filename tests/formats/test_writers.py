@@ -60,7 +60,7 @@ def test_kgcl_creates_a_concept_before_it_is_used():
         "delete edge T:2 rdfs:subClassOf T:1",
         "create edge T:2 rdfs:subClassOf T:4",
         "delete edge T:3 rdfs:subClassOf T:1",
-        "add definition 'It\\'s loose.' to T:4",
+        "add definition 'It’s loose.' to T:4",
         "create exact synonym 'Whole' for T:4",
         "create edge T:4 rdfs:subClassOf T:1",
         "obsolete T:3",

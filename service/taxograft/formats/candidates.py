@@ -9,10 +9,11 @@ from pathlib import PurePath
 from typing import Any, BinaryIO
 
 from taxograft.formats import json_text
-from taxograft.formats.columns import find_header, named_columns
-from taxograft.formats.delimited import HEAD_ROWS, Dialect, sniff
+from taxograft.formats.codes import are_codes
+from taxograft.formats.columns import named_columns
+from taxograft.formats.delimited import Dialect, sniff
 from taxograft.formats.grids import cell
-from taxograft.formats.headers import is_plain, rank_of, role_of
+from taxograft.formats.headers import HEAD_ROWS, find_header, rank_of, role_of
 from taxograft.formats.records import tidy
 from taxograft.formats.sources import (
     MAX_FILE_BYTES,
@@ -26,7 +27,8 @@ from taxograft.formats.sources import (
 )
 from taxograft_models.taxonomy import Concept
 
-_TITLE_ROWS = 6
+# After a comma, fewer words than this are the rest of a name, as in "Bread, sliced".
+_DEFINITION_WORDS = 4
 
 
 def read_candidates(stream: BinaryIO, name: str, encoding: str | None = None) -> Iterator[Concept]:
@@ -67,24 +69,28 @@ def _from_text(lines: Iterator[str], suffix: str) -> Iterator[Concept]:
         return _from_json_lines(_whole(chain(head, lines)))
     if suffix == ".json" or opens_json:
         return _from_json(chain(head, lines))
+    lines = _whole(chain(head, lines))
+    if dialect := _dialect(head, suffix in (".csv", ".tsv") or first.lower() == "name"):
+        return _from_rows(row for _, row in dialect.read(lines))
+    return (tidy(*line.strip().split("\t")[:2]) for line in lines if line.strip())
+
+
+def _dialect(head: list[str], tabular: bool) -> Dialect | None:
+    """None for plain lines. A lone column is read by tabs, since its names may hold commas that nobody quoted."""
     dialect = sniff(head)
-    rows = [line.split(dialect.delimiter) for line in head]
+    rows = [
+        re.sub(r'"[^"]*"?', lambda text: text[0].replace(dialect.delimiter, ""), line).split(dialect.delimiter)
+        for line in head
+    ]
     header = find_header(rows)
-    headed = header is not None and len(rows[header]) > 1 and (suffix in (".csv", ".tsv") or header == 0)
-    if headed or suffix in (".csv", ".tsv") or "\t" in first.strip():
-        widths = {
-            len(row)
-            for _, row in Dialect(dialect.delimiter).read(
-                re.sub(r'"[^"]*"?', "q", line) for line in head if line.strip()
-            )
-        }
-        # A lone column of names may hold commas that nobody quoted.
-        if not headed and 1 in widths and dialect.delimiter != "\t":
-            dialect = Dialect("\t")
-        quoted = dialect.delimiter != "\t" or not any(re.search(r'(?:^|\t)"[^"\t]*"[^\t"\r\n]', line) for line in head)
-        read = Dialect(dialect.delimiter, dialect.spaced, quoted).read(_whole(chain(head, lines)))
-        return _from_rows(row for _, row in read)
-    return (tidy(line) for line in _whole(chain(head, lines)) if line.strip())
+    headed = header is not None and len(rows[header]) > 1 and (tabular or header == 0)
+    rests = [row[1:] for row in rows if "".join(row).strip()]
+    if not (headed or tabular or (dialect.delimiter == "\t" and rests and rests[0])):
+        return None
+    brief = all(rest[:1] and rest[0][:1] == " " and len("".join(rest).split()) < _DEFINITION_WORDS for rest in rests)
+    if dialect.delimiter != "\t" and (headed or (all(rests) and not brief)):
+        return dialect
+    return Dialect("\t", quoted=not any(re.search(r'(?:^|\t)"[^"\t]*"[^\t"\r\n]', line) for line in head))
 
 
 def _is_json_line(line: str) -> bool:
@@ -139,13 +145,12 @@ def _from_workbook(source: Source) -> Iterator[Concept]:
 def _from_rows(rows: Iterator[Sequence[str]]) -> Iterator[Concept]:
     head = list(islice(rows, HEAD_ROWS))
     header = find_header(head)
-    if header is None:
-        # Under title rows, a lone header is as wide as they are.
-        header = next((n for n, row in enumerate(head[:_TITLE_ROWS]) if row and is_plain(row[0])), None)
     name: int | None
     definition: int | None
     if header is None:
         worded = sorted({n for row in head for n, text in enumerate(row) if re.search(r"[^\W\d]", text)})
+        # Ids such as A17 may come first.
+        worded = worded[len(head) > 1 and len(worded) > 1 and are_codes([cell(row, worded[0]) for row in head]) :]
         name, definition = (*(worded or [0]), None)[:2]
     else:
         columns = named_columns(head, header, None, [])

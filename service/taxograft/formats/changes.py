@@ -70,7 +70,8 @@ def write_changes(edits: Sequence[Edit], names: Mapping[str, str], format: str) 
 
 def _command(step: _Step) -> str:
     def text(value: str) -> str:
-        return "'" + re.sub(r"[\\']", r"\\\g<0>", " ".join(value.splitlines())) + "'"
+        # The grammar has no way to escape a quote.
+        return "'" + " ".join(value.replace("'", "’").splitlines()) + "'"
 
     def node(id: str) -> str:
         from taxograft.formats.triples import iri_of

@@ -18,7 +18,9 @@ def span(code: str) -> list[str]:
 
 def is_padded(codes: Collection[str]) -> bool:
     """Whether zeros fill every code to one width, as in 10100000."""
-    return len({len(code) for code in codes}) == 1 and any(unchecked(code).endswith("00") for code in codes)
+    return len({len(code) for code in codes}) == 1 and any(
+        unchecked(code).lower().endswith(("00", "xx")) for code in codes
+    )
 
 
 def unchecked(code: str) -> str:
@@ -26,10 +28,20 @@ def unchecked(code: str) -> str:
     return match[1] if match else code
 
 
+def unpadded(code: str) -> str:
+    return unchecked(code).rstrip("0xX").rstrip(".-") or code[:1]
+
+
+def are_codes(texts: Collection[str]) -> bool:
+    """Whether most are one word with a digit in it, as few names are."""
+    return 4 * sum(" " not in text and any(map(str.isdigit, text)) for text in texts) >= 3 * len(texts) > 0
+
+
 def code_parents(codes: Sequence[str]) -> dict[str, str]:
     """For each code that has one, the longest other code that it starts with."""
     padded = is_padded(codes)
-    stems = {code: unchecked(code).rstrip("0").rstrip(".-") if padded else _trimmed(code) for code in codes}
+    known = set(codes)
+    stems = {code: unpadded(code) if padded else _trimmed(code, known) for code in codes}
     owners = {stem: code for code, stem in stems.items()}
     ranges = {code for code in codes if not padded and span(code) and code.partition("-")[0] not in owners}
     owners |= {member: code for code in ranges for member in span(code) if member not in owners}
@@ -44,14 +56,17 @@ def code_parents(codes: Sequence[str]) -> dict[str, str]:
     return parents
 
 
-def _trimmed(code: str) -> str:
-    """Both "1." and "1.0" stand above "1.1"."""
-    return code.rstrip(".").removesuffix(".0") if code.count(".") == 1 else code.rstrip(".")
+def _trimmed(code: str, known: Collection[str]) -> str:
+    """Both "1." and "1.0" stand above "1.1", unless there is a "1"."""
+    stem = code.rstrip(".").removesuffix(".0")
+    return stem if code.count(".") == 1 and stem not in known else code.rstrip(".")
 
 
 def _is_numbering(stems: Collection[str]) -> bool:
     parts = [(stem, match) for stem in stems if (match := re.fullmatch(r"(.+[.\-_/:])(\d+)", stem))]
-    if 2 * len(parts) < len(stems):
+    # Parts of a fixed width, as in 01.0102 under 01.01, are not counted one by one.
+    fixed = len({stem.find(".") for stem, _ in parts}) == 1 and any(re.fullmatch(r"0\d+\.0\d+", stem) for stem in stems)
+    if fixed or 2 * len(parts) < len(stems):
         return False
     growing = [match for stem, match in parts if stem[:-1] in stems and len(match[2]) > 1]
     counted = sum(f"{match[1]}{int(match[2]) - 1}" in stems for match in growing if match[2][-1] in "01")
@@ -59,7 +74,7 @@ def _is_numbering(stems: Collection[str]) -> bool:
 
 
 def look_hierarchical(codes: Sequence[str]) -> bool:
-    if _are_serial(codes):
+    if _are_serial(codes) or any("|" in code or ";" in code for code in codes):
         return False
     parents = code_parents(codes)
     if is_padded(codes):

@@ -3,20 +3,17 @@
 import re
 from collections import Counter
 from collections.abc import Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, fields, replace
 
 from taxograft.formats import codes
-from taxograft.formats.delimited import HEAD_ROWS
-from taxograft.formats.grids import cell
-from taxograft.formats.headers import Meaning, given_roles, is_plain, meaning, tier
+from taxograft.formats.grids import carry, cell, split_items
+from taxograft.formats.headers import HEAD_ROWS, Meaning, Rows, find_header, given_roles, meaning, tier
 from taxograft.formats.languages import choose_language, distance
-from taxograft.formats.records import Note
+from taxograft.formats.records import NO_PARENT, Note
 from taxograft.formats.sources import FormatError, ReadOptions
 
-type Rows = Sequence[Sequence[str]]
-
 _HIERARCHIES = {"parent", "level", "path", "code", "depth"}
-_SEPARATORS = ("->", "=>", ">>", ">", "»", "›", "→", "::", "|", "/", "\\")
+_SEPARATORS = ("->", "=>", ">>", ">", "»", "›", "→", "::", "|", "/", "\\", ":")
 
 
 @dataclass(frozen=True)
@@ -45,6 +42,12 @@ class Columns:
     status: int | None = None
 
     @property
+    def used(self) -> set[int]:
+        single = [getattr(self, field.name) for field in fields(self)[1:]]
+        levels = [n for level in self.levels for n in (level.id, level.name)]
+        return {n for n in (*single, *self.parents, *levels) if isinstance(n, int)}
+
+    @property
     def layout(self) -> str | None:
         if self.parents:
             return "parents"
@@ -67,21 +70,13 @@ def path_separator(paths: Sequence[str], strict: bool = False) -> str | None:
         shared = sum(counts[start] > 1 for start in starts)
         common = 4 * len(starts) >= len(paths)
         certain = (common or shared == len(starts)) if separator == " > " else common and 2 * shared >= len(starts)
+        # Addresses and prefixed ids hold these marks too, but their starts are few and name no row.
+        if mark in "/:" and set(starts).isdisjoint(paths) and (mark == ":" or (strict and len(set(starts)) == 1)):
+            continue
         if starts and (certain or (not strict and (common or shared))):
             # A slash in the one root's name gives every path a shared start, but always the same.
             scores[separator] = (separator == " > ", len({start for start in starts if counts[start] > 1}))
     return max(scores, key=scores.__getitem__, default=None)
-
-
-def find_header(rows: Rows) -> int | None:
-    """The early row with the most known headers. One alone counts only atop its column, and if it is a plain one."""
-    head = [[text.strip() for text in row if text.strip()] for row in rows[:HEAD_ROWS]]
-    scores = [len({text for text in texts if meaning(text) or tier(text)}) for texts in head]
-    if max(scores, default=0) > 1:
-        return scores.index(max(scores))
-    width = min(max(map(len, head), default=0), 2)
-    first = next((n for n, texts in enumerate(head) if len(texts) >= max(width, 1)), None)
-    return first if first is not None and any(map(is_plain, head[first])) else None
 
 
 def find_columns(rows: Rows, options: ReadOptions, notes: list[Note]) -> Columns:
@@ -105,18 +100,26 @@ def find_columns(rows: Rows, options: ReadOptions, notes: list[Note]) -> Columns
         columns = _infer(columns, [row for row in body if cell(row, columns.name)] or body, notes)
     if columns.parents and "id" not in given:
         columns = _follow_references(columns, body)
-    if columns.name is None and columns.definition is None and columns.layout != "paths":
+    pathless = columns.path is None and not columns.levels
+    if columns.name is None and (pathless or _has_coded_levels(columns, body)):
         columns = _guess_name(columns, body, notes)
-    if not columns.layout or (columns.id is None and columns.name is None and columns.layout != "paths"):
+    if not columns.layout or (columns.id is None and columns.name is None and pathless):
         raise FormatError(
             f"found no parent, level, path or code column beside a name column. {_seen(rows)} "
             "Say which is which, such as --columns id=1,name=2,parent=3 or --columns level=Group,level=Item."
         )
-    if columns.name is None and columns.layout != "paths":
-        if columns.definition is not None and columns.id is not None:
-            return replace(columns, name=columns.definition, definition=None)
-        return replace(columns, id=None, name=columns.id)
+    if columns.name is None and pathless:
+        columns = replace(columns, id=None, name=columns.id)
+    _note_unread(columns, rows, body, notes)
     return columns
+
+
+def _note_unread(columns: Columns, rows: Rows, body: Rows, notes: list[Note]) -> None:
+    """A level or a parent under an unknown header would otherwise be lost without a word."""
+    headers = enumerate(rows[columns.header][:HEAD_ROWS] if columns.header >= 0 else ())
+    unread = [text.strip()[:30] for n, text in headers if n not in columns.used and text.strip() and _values(body, n)]
+    if unread:
+        notes.append(Note("file", f"not read, but kept on export: {', '.join(unread)} (--columns gives them a role)"))
 
 
 def _seen(rows: Rows) -> str:
@@ -127,7 +130,14 @@ def _seen(rows: Rows) -> str:
 
 def named_columns(rows: Rows, header: int, language: str | None, notes: list[Note]) -> Columns:
     levels = _levels(rows[header])
-    taken = {column for level in levels for column in (level.id, level.name)}
+    # Each level's own columns, and lists of keywords, say nothing of the row as a whole. The last level's text does.
+    stems = [t.stem for level in levels if (t := tier(rows[header][level.name]))]
+    taken = {level.name for level in levels} | {
+        n
+        for n, text in enumerate(rows[header] if levels else ())
+        if ((t := tier(text)) and t.stem in (stems[:-1] if t.part == "text" else stems))
+        or text.strip().lower() in ("keywords", "tags")
+    }
     meanings = {n: found for n, text in enumerate(rows[header]) if (found := meaning(text))}
     tags = [found.language for found in meanings.values() if found.role == "name"]
     tags = tags or [found.language for found in meanings.values() if found.role == "definition"]
@@ -149,8 +159,6 @@ def named_columns(rows: Rows, header: int, language: str | None, notes: list[Not
     numbered = parent is not None and rows[header][parent].strip()[-1:].isdigit()
     parents = tuple(n for n in meanings if n == parent or (numbered and meanings[n] == meanings[parent or 0]))
     name = best("child") if best("name") is None and parents else best("name")
-    if parents and name is None:
-        name = next((n for n, text in enumerate(rows[header]) if n not in meanings and not levels and tier(text)), None)
     if parent_name is None and best("id") is not None and parent is not None:
         bare = [n for n, found in meanings.items() if found.role == "parent" and found.rank > meanings[parent].rank]
         parent_name = bare[0] if bare else None
@@ -191,6 +199,13 @@ def _levels(header: Sequence[str]) -> tuple[Level, ...]:
         ids = parts["id"] or (parts["name"][:1] if len(parts["name"]) > 1 else [])
         if names := [n for n in parts["name"] + parts["text"] if n not in ids]:
             levels.append(Level(names[0], ids[0] if ids else None))
+        elif ids and numbered:
+            levels.append(Level(ids[0]))
+    # A heading may span a level's code and its name.
+    if levels and all(
+        level.id is None and level.name + 1 < len(header) and not header[level.name + 1].strip() for level in levels
+    ):
+        levels = [Level(level.name + 1, level.name) for level in levels]
     return tuple(levels) if len(levels) > 1 else ()
 
 
@@ -229,13 +244,31 @@ def _values(rows: Rows, column: int | None) -> list[str]:
     return [text for row in rows if (text := cell(row, column))]
 
 
+def _has_coded_levels(columns: Columns, rows: Rows) -> bool:
+    return codes.are_codes([text for level in columns.levels for text in _values(rows, level.name)])
+
+
 def _doubt_levels(columns: Columns, rows: Rows, body: Rows, notes: list[Note]) -> Columns:
-    """Headers such as Type, Group and Order may name levels or mere attributes."""
-    headers = [rows[columns.header][level.name].strip() for level in columns.levels]
-    if columns.layout != "paths" or not headers or any(re.search(r"\d|sub", text.lower()) for text in headers):
+    """Headers such as Type, Group and Order may name levels, in either order, or mere attributes."""
+    if columns.layout != "paths" or not columns.levels:
+        return columns
+    first, last = (_values(body, columns.levels[n].name) for n in (0, -1))
+    headers = [rows[columns.header][level.name].strip() or f"column {level.name + 1}" for level in columns.levels]
+    numbered = all(re.search(r"\d", text) for text in headers)
+    if not numbered and len(last) == len(body) and len(set(first)) > len(set(last)):
+        columns, headers = replace(columns, levels=columns.levels[::-1]), headers[::-1]
+    if 3 * sum(not text.isdecimal() for text in _values(body, columns.name)) < len(body):
+        # It holds counts, or the name of the whole set.
+        columns = replace(columns, name=None)
+    if columns.name is None and all(level.id is not None for level in columns.levels):
+        # The levels' ids serve every concept, and a key of the row serves only some.
+        columns = replace(columns, id=None)
+    if any(re.search(r"\d|sub", text.lower()) for text in headers):
         return columns
     numeric = any((texts := _values(body, level.name)) and all(map(str.isdecimal, texts)) for level in columns.levels)
-    if numeric or (columns.name is not None and codes.look_hierarchical(_values(body, columns.id))):
+    if (numeric and (columns.id is not None or not _has_coded_levels(columns, body))) or (
+        columns.name is not None and codes.look_hierarchical(_values(body, columns.id))
+    ):
         return replace(columns, levels=())
     notes.append(Note("file", f"the columns {', '.join(headers)} are read as levels (--columns overrides this)"))
     return columns
@@ -243,7 +276,8 @@ def _doubt_levels(columns: Columns, rows: Rows, body: Rows, notes: list[Note]) -
 
 def _follow_references(columns: Columns, rows: Rows) -> Columns:
     """The ids are in the column that the parents refer to, whatever it is called."""
-    references = set(_values(rows, columns.parents[0]))
+    stated = (item for text in _values(rows, columns.parents[0]) for item in split_items(text))
+    references = {item for item in stated if item.lower() not in NO_PARENT}
 
     def holds(column: int | None) -> bool:
         return 2 * len(references.intersection(_values(rows, column))) > len(references)
@@ -251,16 +285,21 @@ def _follow_references(columns: Columns, rows: Rows) -> Columns:
     if not references or holds(columns.id) or holds(columns.name):
         return columns
     others = (n for n in range(min(len(rows[0]), HEAD_ROWS)) if n not in (*columns.parents, columns.parent_name))
-    keys = (n for n in others if holds(n) and len(set(_values(rows, n))) >= 0.9 * len(rows))
-    return replace(columns, id=next(keys, columns.id))
+    id = next((n for n in others if holds(n) and len(set(_values(rows, n))) >= 0.9 * len(rows)), columns.id)
+    return replace(columns, id=id, synonyms=None if columns.synonyms == id else columns.synonyms)
 
 
 def _guess_name(columns: Columns, rows: Rows, notes: list[Note]) -> Columns:
-    taken = (columns.id, columns.parent_name, columns.path, columns.synonyms, *columns.parents)
-    for n in range(min(len(rows[0]), HEAD_ROWS) if rows and not columns.levels else 0):
-        if n not in taken and 2 * len({text for text in _values(rows, n) if re.search(r"[^\W\d]", text)}) > len(rows):
+    """The first free column of varied words, unless the descriptions are briefer and so are the names."""
+    described = sum(map(len, _values(rows, columns.definition)))
+    for n in range(min(max(map(len, rows)), HEAD_ROWS)):
+        texts = [] if n in columns.used else _values(rows, n)
+        worded = {text for text in texts if re.search(r"[^\W\d]", text) and not codes.are_codes([text])}
+        if 2 * len(worded) > len(rows) and not (columns.id is not None and 0 < described < sum(map(len, texts))):
             notes.append(Note("file", f"no header says name; column {n + 1} is used (--columns overrides this)"))
             return replace(columns, name=n)
+    if columns.definition is not None and (columns.id is not None or columns.levels):
+        return replace(columns, name=columns.definition, definition=None)
     return columns
 
 
@@ -286,8 +325,17 @@ def _infer(columns: Columns, rows: Rows, notes: list[Note]) -> Columns:
                 continue
             name = None if columns.name == n else columns.name
             return found(f"column {n + 1} is read as paths", replace(columns, path=n, name=name))
-    for n in [] if columns.id is None else dict.fromkeys([columns.id, *keys]):
-        if n < width and n != columns.name and codes.look_hierarchical(list(dict.fromkeys(values[n]))):
+    start = int(columns.id == 0)
+    levels = tuple(map(Level, range(start, width)))
+    if bare and len(levels) > 1 and _list_their_parents(rows, levels):
+        # A first row that is full, and shares its root with no other, is a header in unknown words.
+        headed = all(cell(rows[0], n) for n in range(width)) and values[start].count(values[start][0]) == 1
+        levelled = replace(columns, header=max(columns.header, headed - 1), name=None, levels=levels)
+        return found(f"columns {start + 1} to {width} are read as levels", levelled)
+    for n in dict.fromkeys(keys if columns.id is None else [columns.id, *keys]):
+        if n >= width or n == columns.name or (columns.id is None and not codes.are_codes(values[n])):
+            continue
+        if width > 1 and codes.look_hierarchical(list(dict.fromkeys(values[n]))) and _fits_depths(columns, rows, n):
             return replace(columns, code=n, id=n)
     if columns.depth is not None:
         return columns
@@ -297,9 +345,6 @@ def _infer(columns: Columns, rows: Rows, notes: list[Note]) -> Columns:
         if bare and values[n] and sum(text in known for text in values[n]) >= 0.75 * len(values[n]):
             name = 2 if n == 1 and width > 2 else columns.name
             return found(f"column {n + 1} is read as parents", replace(columns, parents=(n,), name=name))
-    if bare and columns.id == 0 and width > 2 and 2 * len(set(values[1])) <= len(rows) > len(values[-1]):
-        levels = tuple(map(Level, range(1, max(map(len, rows)))))
-        return found("the columns after the first are read as levels", replace(columns, name=None, levels=levels))
     if width in (2, 3) and (columns.id is None or bare) and set(values[-2]) & set(values[-1]):
         # Children outnumber their parents.
         parent, child = sorted((width - 2, width - 1), key=lambda n: len(set(values[n])))
@@ -307,3 +352,22 @@ def _infer(columns: Columns, rows: Rows, notes: list[Note]) -> Columns:
             edges = Columns(columns.header, name=child, parents=(parent,))
             return found(f"column {parent + 1} is read as the parents of column {child + 1}", edges)
     return columns
+
+
+def _fits_depths(columns: Columns, rows: Rows, code: int) -> bool:
+    """Stated levels outrank codes that some rows lack, or that put a row under its equal."""
+    depths = {cell(row, code): re.sub(r"\D", "", cell(row, columns.depth)).zfill(6) for row in rows}
+    if len(set(depths.values())) == 1:
+        return True
+    links = codes.code_parents(list(filter(None, depths))).items()
+    faults = sum(not cell(row, code) for row in rows) + sum(depths[child] == depths[parent] for child, parent in links)
+    return 50 * faults <= len(rows)
+
+
+def _list_their_parents(rows: Rows, levels: Sequence[Level]) -> bool:
+    """Whether most rows, read as paths, extend the path of another."""
+    paths, carried = set(), list[str]()
+    for row in rows:
+        carried = carry([cell(row, level.name) for level in levels], carried)
+        paths.add(tuple(filter(None, carried)))
+    return 2 * sum(path[:-1] in paths for path in paths) >= len(paths)

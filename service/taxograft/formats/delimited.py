@@ -8,10 +8,8 @@ from dataclasses import dataclass, replace
 from itertools import pairwise
 
 from taxograft.formats.grids import Row, filled, guard, unguard
-from taxograft.formats.headers import meaning, tier
+from taxograft.formats.headers import HEAD_ROWS, meaning, tier
 from taxograft.formats.sources import FormatError, Source
-
-HEAD_ROWS = 40
 
 
 @dataclass(frozen=True)

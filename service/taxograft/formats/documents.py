@@ -4,10 +4,11 @@ import re
 from typing import Any
 
 from taxograft.formats import json_text
-from taxograft.formats.columns import find_columns, find_header
-from taxograft.formats.delimited import HEAD_ROWS, DelimitedGrid, sniff
+from taxograft.formats.columns import find_columns
+from taxograft.formats.delimited import DelimitedGrid, sniff
 from taxograft.formats.edits import Document
 from taxograft.formats.grids import Grid
+from taxograft.formats.headers import HEAD_ROWS, find_header
 from taxograft.formats.json_records import RecordGrid, branches, find_records, top_records
 from taxograft.formats.json_trees import NameTreeDocument, TreeDocument
 from taxograft.formats.lists import ListGrid
@@ -77,7 +78,8 @@ def _rows(source: Source) -> Document:
     rows = [line.split(delimiter) for line in head]
     header = find_header(rows)
     headed = header is not None and sum(bool(text.strip()) for text in rows[header]) > 1
-    tabular = source.suffix in (".csv", ".tsv")
+    widths = {len(row) for row in rows if "".join(row).strip()}
+    tabular = source.suffix in (".csv", ".tsv") or (delimiter == "\t" and len(widths) == 1 and min(widths) > 2)
     if headed or tabular or source.options.columns:
         try:
             return _table(DelimitedGrid(source), source, [])
@@ -123,7 +125,23 @@ def _json(source: Source, value: Any) -> Document:
     first = value[0] if isinstance(value, list) and value else value
     linked = isinstance(first, dict) and not first.keys().isdisjoint(("@context", "@graph", "@id"))
     if linked and re.search(r"skos|w3\.org/(?:2000/01/rdf-schema|2002/07/owl)|\"@context\"\s*:\s*\"", source.text):
-        return _rdf(source, "jsonld", value)
+        from taxograft.formats.jsonld import remote_context
+
+        if not (address := remote_context(value)):
+            return _rdf(source, "jsonld")
+        unfetched = f"its @context is the address {address}, which is never fetched"
+        try:
+            document = _plain_json(source, value)
+        except FormatError as error:
+            raise FormatError(
+                f"{unfetched}. Paste the context into the file, or convert the file to Turtle."
+            ) from error
+        document.notes.append(Note("file", f"{unfetched}; its keys are read by their names"))
+        return document
+    return _plain_json(source, value)
+
+
+def _plain_json(source: Source, value: Any) -> Document:
     if graphs_in(value):
         return OboGraphDocument(source, value)
     records = find_records(value, source)
@@ -136,7 +154,7 @@ def _json(source: Source, value: Any) -> Document:
     return _table(RecordGrid(source, value, records, notes), source, notes)
 
 
-def _rdf(source: Source, syntax: str, value: Any = None) -> Document:
+def _rdf(source: Source, syntax: str) -> Document:
     from pyoxigraph import RdfFormat
 
     from taxograft.formats import jsonld, rdfxml, turtle
@@ -145,7 +163,6 @@ def _rdf(source: Source, syntax: str, value: Any = None) -> Document:
     if syntax == "rdfxml":
         return RdfDocument(source, Syntax(syntax, RdfFormat.RDF_XML, rdfxml.checked(source.text), rdfxml.edit))
     if syntax == "jsonld":
-        jsonld.check_contexts(value)
         return RdfDocument(source, Syntax(syntax, RdfFormat.JSON_LD, source.text, jsonld.edit))
     turtle.check_depth(source.text)
     return RdfDocument(source, Syntax(syntax, RdfFormat.TURTLE, source.text, turtle.edit))

@@ -5,6 +5,8 @@ from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field
 from typing import Protocol
 
+from taxograft.formats.records import one_line
+
 _FORMULA = re.compile(r"'*[=+\-@](?!\d*$)")
 
 
@@ -45,6 +47,9 @@ def guard(text: str) -> str:
 
 
 def unguard(text: str) -> str:
+    """Some publishers write ="007" so that a spreadsheet keeps the zeros."""
+    if text[:2] == '="' and text[-1] == '"' and text.count('"') == 2:
+        return text[2:-1]
     return text[1:] if text[:1] == "'" and _FORMULA.match(text) else text
 
 
@@ -58,5 +63,11 @@ def split_items(text: str, separator: str = "|") -> list[str]:
     if separator == "|" and "\\" in text:
         items = [re.sub(r"\\([|\\])", r"\1", item) for item in re.findall(r"(?:\\[|\\]|[^|])+", text)]
     else:
-        items = text.split(separator.strip() or None)
+        items = text.split(separator.strip(" ") or None)
     return list(filter(None, map(str.strip, items)))
+
+
+def carry(cells: list[str], above: list[str]) -> list[str]:
+    """Level cells, with the empty ones at the start taken from the row above."""
+    start = next((n for n, text in enumerate(cells) if text), 0)
+    return (above[:start] or [""] * start) + [one_line(text) for text in cells[start:]]

@@ -43,6 +43,7 @@ class IdMinter:
         self._numbered = 2 * sum(size for size in sizes[:_MAX_SERIES] if size > 1 or len(known) == 1) >= len(known)
 
         self._padded = codes.is_padded(known)
+        self._unchecked = set(map(codes.unchecked, known))
         self._steps: dict[int, str] = {}
         self._coded = not id_range and not self._paths and codes.look_hierarchical(known)
         if self._coded:
@@ -99,7 +100,7 @@ class IdMinter:
         yield from (f"{series[0]}{number:0{width}}{series[1]}" for number in numbers)
 
     def _stem(self, code: str) -> str:
-        return codes.unchecked(code).rstrip("0") if self._padded else (codes.span(code) or [code])[0].rstrip(".")
+        return codes.unpadded(code) if self._padded else (codes.span(code) or [code])[0].rstrip(".")
 
     def _below(self, parent: str | None) -> Iterator[str]:
         stem = self._stem(parent or "")
@@ -107,7 +108,11 @@ class IdMinter:
         if parent is None:
             model = self._stem(self._top)
         separator = "" if model[:1].isalnum() else model[:1]
-        width = len(model) - len(separator) if model.lstrip(separator).startswith("0") or not separator else 1
+        width = (
+            len(model) - len(separator)
+            if model.lstrip(separator).startswith("0") or not separator or len(model) > 3
+            else 1
+        )
         for number in count(1 if parent or self._top.startswith("0") else 10 ** (width - 1)):
             # Past the digits of its level, a code would read as a sibling's child.
             tail = f"{separator}{number:0{width}}" if separator or number < 10**width else f".{number}"
@@ -117,7 +122,9 @@ class IdMinter:
             elif number % 10:
                 lead = template[len(stem) : len(stem) + 1]
                 code = stem + ("" if lead.isalnum() or separator else lead) + tail
-                yield code + re.sub(r"\d", "0", template[len(code) :])
+                code += re.sub(r"\d", "0", template[len(code) :])
+                if codes.unchecked(code) not in self._unchecked:
+                    yield code
 
     def _slug(self, name: str) -> str:
         words = re.findall(r"\w+", name) or ["concept"]

@@ -15,7 +15,9 @@ from taxograft.formats.sources import MAX_CELLS, PATH_SEPARATOR, FormatError, So
 type Node = dict[str, Any]
 
 _PLURAL = re.compile(
-    r"nodes|items|kids|child|narrower|categories|topics|terms|concepts|subs?|sub_?(?:nodes|items|groups)", re.I
+    r"(?:sub_?)?(?:nodes|items|categories|groups|classes|families|divisions|sections|industries|topics|terms|concepts?)"
+    r"|kids|child|narrower|subs?|sub_?category",
+    re.I,
 )
 
 
@@ -35,27 +37,30 @@ def _is_translated(value: Any) -> bool:
     if not isinstance(value, dict) or not value:
         return False
     return all(
-        key != "id" and len(key.replace("_", "-").partition("-")[0]) == 2 and isinstance(text, str)
+        key != "id" and len(key.replace("_", "-").partition("-")[0]) == 2 and isinstance(text, str | list)
         for key, text in value.items()
     )
 
 
+def members(holder: Any) -> list[Any]:
+    """The items of a list, or the records of an object that keeps them by id."""
+    return list(holder.values()) if isinstance(holder, dict) else holder
+
+
 def branches(node: Node, source: Source) -> list[str]:
     """The keys under which a record holds its children."""
-    lists = [key for key, item in node.items() if isinstance(item, list)]
+    holders = {key: members(item) for key, item in node.items() if isinstance(item, list | dict)}
+    nested = [key for key, items in holders.items() if all(isinstance(item, dict) for item in items)]
+    keys = [key for key in holders if key in nested or isinstance(node[key], list)]
     if given := given_roles(source.options.columns).get("children"):
-        return [key for key in lists if key in given]
-    return [
-        key
-        for key in lists
-        if role_of(key) == "children" or (_PLURAL.fullmatch(key) and all(isinstance(item, dict) for item in node[key]))
-    ]
+        return [key for key in keys if key in given]
+    return [key for key in keys if role_of(key) == "children" or (_PLURAL.fullmatch(key) and key in nested)]
 
 
 def _is_root(value: Any, source: Source) -> bool:
     """A wrapper may have a name too, but its records lie under another key than their own children do."""
     keys = branches(value, source) if is_record(value, source) else []
-    children = [item for key in keys for item in value[key] if isinstance(item, dict)]
+    children = [item for key in keys for item in members(value[key]) if isinstance(item, dict)]
     return any(role_of(key) == "children" for key in keys) or any(branches(item, source) == keys for item in children)
 
 
@@ -63,18 +68,20 @@ def find_records(value: Any, source: Source) -> list[Any] | Node | None:
     """The largest list of records, object of records by id, or lone root that lies under nothing but wrappers."""
     if not isinstance(value, dict | list):
         return None
-    items = list(value.values()) if isinstance(value, dict) else value
+    items = members(value)
     count = sum(is_record(item, source) for item in items)
-    if _is_root(value, source) or (count and (isinstance(value, list) or count == len(items) > 1)):
+    # One record under a key is wrapped by it, unless its children are kept by id too.
+    keyed = count == len(items) > 0 and (
+        count > 1 or any(isinstance(items[0][key], dict) for key in branches(items[0], source))
+    )
+    if _is_root(value, source) or keyed or (count and isinstance(value, list)):
         return value
     found = [records for item in items if (records := find_records(item, source))]
     return max(found, key=lambda records: len(repr(records)) if len(found) > 1 else 0, default=None)
 
 
 def top_records(records: list[Any] | Node, source: Source) -> list[Any]:
-    if isinstance(records, list):
-        return records
-    return [records] if _is_root(records, source) else list(records.values())
+    return [records] if _is_root(records, source) else members(records)
 
 
 class Texts:
@@ -87,24 +94,43 @@ class Texts:
         tags = (tag.lower() for item in names if _is_translated(item) for tag in item)
         self._language = choose_language(tags, source.options.language, notes)
 
-    def read(self, value: Any) -> str:
-        if not isinstance(value, dict):
-            return scalar(value)
+    def items(self, value: Any) -> list[str]:
         if _is_translated(value):
-            return scalar(value[min(value, key=lambda tag: distance(tag.lower(), self._language))])
-        return scalar(value.get(_reference_key(value)))
+            value = value[min(value, key=lambda tag: distance(tag.lower(), self._language))]
+        return [self._item(item) for item in listed(value)]
+
+    def _item(self, item: Any) -> str:
+        if isinstance(item, dict):
+            return self.read(item if _is_translated(item) else item.get(_reference_key(item)))
+        return scalar(item)
+
+    def read(self, value: Any) -> str:
+        return "".join(self.items(value)[:1])
+
+    def write_items(self, texts: list[str], model: Any, old: Any = None) -> Any:
+        if _is_translated(model):
+            return self._translate(texts, model, old)
+        return [self.write(text, next(iter(listed(model)), "")) for text in texts]
+
+    def _translate(self, value: str | list[str], model: Node, old: Any) -> Node:
+        tag = next((tag for tag in model if tag.lower() == self._language), self._language or "en")
+        return (old if isinstance(old, dict) else {}) | {tag: value}
 
     def write(self, text: str, model: Any, old: Any = None) -> Any:
         if _is_translated(model):
-            tag = next((tag for tag in model if tag.lower() == self._language), self._language or "en")
-            return (old if isinstance(old, dict) else {}) | {tag: text}
+            return self._translate([text] if _is_listed(model) else text, model, old)
         if isinstance(model, dict) and model:
             return {(key := _reference_key(model)): typed_like(model.get(key), text)}
         return typed_like(model, text)
 
 
+def _is_listed(value: Any) -> bool:
+    return isinstance(next(iter(value.values())) if _is_translated(value) else value, list)
+
+
 def _reference_key(value: Node) -> str:
-    return next((key for role in ("id", "name") for key in value if role_of(key) == role), "id")
+    known = (key for role in ("id", "name") for key in value if role_of(key) == role)
+    return next(known, "$oid" if "$oid" in value else "id")
 
 
 class RecordGrid:
@@ -115,7 +141,7 @@ class RecordGrid:
 
     def __init__(self, source: Source, value: Any, records: list[Any] | Node, notes: list[Note]) -> None:
         self._source, self._value, self._records = source, value, records
-        self._items = list(records.values() if isinstance(records, dict) else records)
+        self._items = members(records)[:]
         nodes = [item if isinstance(item, dict) else {} for item in self._items]
         self._texts = Texts(nodes, source, notes)
         counts = Counter(key for node in nodes for key in node)
@@ -136,9 +162,9 @@ class RecordGrid:
                 row.append(key)
 
     def _cell(self, key: str, value: Any) -> str:
-        if not isinstance(value, list):
+        if not _is_listed(value) or role_of(key) in ("name", "definition"):
             return self._texts.read(value)
-        return join_items(map(self._texts.read, value), PATH_SEPARATOR if role_of(key) == "path" else "|")
+        return join_items(self._texts.items(value), PATH_SEPARATOR if role_of(key) == "path" else "|")
 
     def where(self, index: int) -> str:
         return f"record {index}"
@@ -172,8 +198,11 @@ class RecordGrid:
         model = self._models.get(key, self._blanks.get(key))
         if not text:
             return self._blanks.get(key, [] if isinstance(model, list) else None)
-        several = role_of(key) == "parent" and len(split_items(text)) > 1
-        if isinstance(model, list) or several:
-            items = split_items(text, PATH_SEPARATOR if role_of(key) == "path" else "|")
-            return [self._texts.write(item, next(iter(listed(model)), "")) for item in items]
+        if isinstance(model, list) and role_of(key) in ("name", "definition"):
+            return self._texts.write_items([text], model) + listed(old)[1:]
+        items = split_items(text, PATH_SEPARATOR if role_of(key) == "path" else "|")
+        if (_is_listed(model) and role_of(key) not in ("name", "definition")) or (
+            role_of(key) == "parent" and len(items) > 1
+        ):
+            return self._texts.write_items(items, model, old)
         return self._texts.write(text, model, old)

@@ -15,7 +15,7 @@ from taxograft.formats.sources import PATH_SEPARATOR, FormatError, Source
 _KEY = "\0"
 _NO_TREE = (
     "found no records with a name and a parent or children, and no tree of names. "
-    "Name the keys, such as --columns id=ref,name=caption,parent=up."
+    "Name the keys, such as --columns id=ref,name=caption,parent=up or --columns children=kinds."
 )
 
 
@@ -33,12 +33,10 @@ class TreeDocument:
 
     def __init__(self, source: Source, value: Any, found: list[Any] | Node) -> None:
         self._source, self._value, self._found = source, value, found
-        self._tops = tops = top_records(found, source)
-        # Records kept by id borrow their keys as ids until they are written.
+        tops = top_records(found, source)
         self._keyed = isinstance(found, dict) and tops[0] is not found
-        if isinstance(found, dict) and self._keyed:
-            for key, node in found.items():
-                node[_KEY] = key
+        self._tops = tops = _with_keys(found) if isinstance(found, dict) and self._keyed else tops
+        self._keyed_children = False
         self.records: list[Record] = []
         self.notes: list[Note] = []
         nodes = list(self._nodes(tops))
@@ -48,25 +46,32 @@ class TreeDocument:
         for key in sorted(counts, key=lambda key: (2 * counts[key] <= len(nodes), rank_of(key))):
             self._keys.setdefault(role_of(key) or "", key)
         self._keys.pop("", None)
-        if self._keyed:
+        if self._keyed or self._keyed_children:
             self._keys.setdefault("id", _KEY)
         self._keys |= {role: keys[0] for role, keys in given_roles(source.options.columns).items()}
         if "name" not in self._keys:
             if "id" not in self._keys:
                 raise FormatError("its records have no name. Say which key holds it, such as --columns name=caption.")
             self._keys["name"] = self._keys.pop("id")
-        self._branch = Counter(key for node in nodes for key in branches(node, source)).most_common(1)[0][0]
+        # Where children are both nested and listed by id, new ones are nested.
+        held = Counter(
+            (any(isinstance(item, dict) for item in node[key]), key) for node in nodes for key in branches(node, source)
+        )
+        self._branch = max(held, key=lambda way: (way[0], held[way]))[1]
         self._models = {key: item for node in nodes for key, item in node.items() if item}
         self._usual = {key for key, count in counts.items() if count == len(nodes)}
         items = [item for node in nodes for key in branches(node, source) for item in node[key]]
         self._reference = next(iter(items), None)
+        # Bare children that refer to no record are names.
+        ids = {self._text(node, "id") for node in nodes}
+        self._bare_names = all(isinstance(item, dict) or (isinstance(item, str) and item not in ids) for item in items)
         # Without ids, children that are listed by name refer to the records of those names.
         names = {self._text(node, "name") for node in tops if isinstance(node, dict)}
         self._by_name = "id" not in self._keys and any(scalar(item) in names for item in items)
         self._mentions: dict[str, list[_Mention]] = defaultdict(list)
         self._read(tops, None, ())
         declared = {id for id, mentions in self._mentions.items() if any(isinstance(m.item, dict) for m in mentions)}
-        if "id" in self._keys:
+        if "id" in self._keys and not self._bare_names:
             for record in self.records:
                 if record.id not in declared:
                     self.notes.append(Note(record.where, f"the child {record.id} has no record; it is left out"))
@@ -78,6 +83,8 @@ class TreeDocument:
             if isinstance(item, dict):
                 yield item
                 for key in branches(item, self._source):
+                    if isinstance(item[key], dict):
+                        item[key], self._keyed_children = _with_keys(item[key]), True
                     yield from self._nodes(item[key])
 
     def _text(self, node: Node, role: str) -> str:
@@ -87,6 +94,8 @@ class TreeDocument:
         has_ids = "id" in self._keys
         for item in holder:
             node = item if isinstance(item, dict) else {self._keys["id" if has_ids else "name"]: item}
+            if has_ids and self._bare_names and node is not item:
+                node = {self._keys["id"]: f"{parent}{PATH_SEPARATOR}{item}", self._keys["name"]: item}
             name = one_line(self._text(node, "name"))
             id = (
                 self._text(node, "id")
@@ -100,9 +109,9 @@ class TreeDocument:
             if not id and isinstance(item, dict) and (parent or not name):
                 self.notes.append(Note(parent or "file", "a record has no name or id; only its children are kept"))
             if id:
-                stated = map(self._texts.read, listed(node.get(self._keys.get("parent", ""))) if has_ids else ())
+                stated = self._texts.items(node.get(self._keys.get("parent", ""))) if has_ids else []
                 parents = [parent] if parent else [other for other in stated if other.lower() not in NO_PARENT]
-                synonyms = [self._texts.read(text) for text in listed(node.get(self._keys.get("synonyms", "")))]
+                synonyms = self._texts.items(node.get(self._keys.get("synonyms", "")))
                 obsolete = any(says_obsolete(role, self._text(node, role)) for role in ("obsolete", "status"))
                 self.records.append(Record(id, id, name, self._text(node, "definition"), synonyms, parents, obsolete))
                 self._mentions[id].append(_Mention(item, holder, parent))
@@ -118,8 +127,10 @@ class TreeDocument:
         for edit in edits:
             self._relink(edit)
         tops: Any = self._tops
+        for node in list(self._nodes(tops)) if self._keyed_children else ():
+            node.update({key: self._by_key(node[key]) for key in branches(node, self._source)})
         if self._keyed:
-            tops = {node.pop(_KEY, None) or self._text(node, "id"): node for node in tops}
+            tops = self._by_key(tops)
         elif isinstance(self._found, dict) and len(tops) == 1:
             tops = tops[0]
         value = _replaced(self._value, self._found, tops)
@@ -129,6 +140,9 @@ class TreeDocument:
         aliases = {id: delta.name(id) if self._by_name else delta.path(id) for id in ids}
         holds = ("definition" in self._keys, "synonyms" in self._keys)
         return Patch(self._source.encode(respell(self._source.text, value)), aliases, *holds)
+
+    def _by_key(self, nodes: list[Node]) -> Node:
+        return {node.pop(_KEY, None) or self._text(node, "id"): node for node in nodes}
 
     def _home(self, id: str) -> Node:
         """The fullest record of a concept. A bare name becomes one."""
@@ -150,12 +164,9 @@ class TreeDocument:
             if isinstance(value, str):
                 node[key] = self._texts.write(value, model, node.get(key))
             else:
-                items = [self._texts.write(text, next(iter(listed(model)), "")) for text in value]
-                node[key] = (
-                    items
-                    if isinstance(model, list) or len(items) > 1 or role == "synonyms"
-                    else next(iter(items), None)
-                )
+                items = self._texts.write_items(value, model, node.get(key))
+                several = isinstance(model, list) or len(items) > 1 or role == "synonyms"
+                node[key] = items if several else next(iter(items), None)
 
     def _stub(self, id: str) -> Node:
         node: Node = {}
@@ -182,7 +193,8 @@ class TreeDocument:
 
     def _children(self, id: str) -> list[Any]:
         home = self._home(id)
-        key = next(iter(branches(home, self._source)), self._branch)
+        keys = branches(home, self._source)
+        key = keys[0] if keys and self._branch not in keys else self._branch
         if not isinstance(home.get(key), list):
             home[key] = []
         return home[key]
@@ -222,6 +234,13 @@ class TreeDocument:
 
     def _top_holder(self) -> list[Any]:
         return next(m.holder for mentions in self._mentions.values() for m in mentions if m.parent is None)
+
+
+def _with_keys(records: Node) -> list[Node]:
+    """Records that are kept by id borrow their keys as ids until they are written."""
+    for key, node in records.items():
+        node[_KEY] = key
+    return list(records.values())
 
 
 def _place(mention: _Mention) -> int:

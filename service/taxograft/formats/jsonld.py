@@ -9,7 +9,7 @@ import pyoxigraph
 from pyoxigraph import NamedNode, Quad, RdfFormat
 
 from taxograft.formats.json_text import listed, load, respell
-from taxograft.formats.sources import FormatError, Source
+from taxograft.formats.sources import Source
 from taxograft.formats.triples import LOCAL, TYPE, Changes, Term
 
 type Node = dict[str, Any]
@@ -25,14 +25,9 @@ def _objects(value: Any) -> Iterator[Node]:
         yield from _objects(item)
 
 
-def check_contexts(value: Any) -> None:
-    for node in _objects(value):
-        for context in listed(node.get("@context")):
-            if isinstance(context, str):
-                raise FormatError(
-                    f"its @context is the address {context}, which is never fetched. "
-                    "Paste the context into the file, or convert the file to Turtle."
-                )
+def remote_context(value: Any) -> str | None:
+    contexts = (context for node in _objects(value) for context in listed(node.get("@context")))
+    return next((context for context in contexts if isinstance(context, str)), None)
 
 
 class _Editor:

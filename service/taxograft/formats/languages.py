@@ -22,7 +22,7 @@ def choose_language(tags: Iterable[str], wanted: str | None, notes: list[Note]) 
         raise FormatError(f"no label is in the language {wanted!r}. Give --language one of {', '.join(offered)}.")
     if wanted and wanted.lower() in family:
         return wanted.lower()
-    chosen = max(family or counts, key=counts.__getitem__)
+    chosen = max(family or counts, key=lambda tag: (counts[tag], not tag))
     if not wanted and len({primary(tag) for tag in offered} | {primary(chosen)}) > 1:
         used = chosen or "the untagged ones"
         notes.append(Note("file", f"labels come in {', '.join(offered)}; using {used} (--language picks another)"))

@@ -13,8 +13,8 @@ _TAB = 4
 # Headings lie above any indentation.
 _HEADING_DEPTH = -10
 
-BULLET = re.compile(r"[\s│├└─]*(?:[-*+•◦▪·–]\s+)?")
-_COUNTER = re.compile(r"(?:\d+|[a-zA-Z])[.)]\s+")
+_BULLET = re.compile(r"([\s│├└─]*)([-*+•◦▪·–—]+(?=\s)|-+(?=[^\W\d]|$))?\s*")
+_COUNTER = re.compile(r"(?:\d+|[a-zA-Z]|[IVX]+|[ivx]+)[.)]\s+")
 _HEADING = re.compile(r"(#{1,9})\s+")
 _ID_FORMS = [
     re.compile(r"(?P<id>\S{1,300}?)(?P<gap>\s+[-–:=|]\s+|:\s+|\s*\t\s*)(?P<text>.*)"),
@@ -35,7 +35,7 @@ class ListGrid:
             source.suffix == ".md" and sum(line.startswith("# ") for line in lines) > 1
         )
         self._leads = {
-            index: ((headed and _HEADING.match(line)) or BULLET.match(line) or [""])[0]
+            index: ((headed and _HEADING.match(line)) or _BULLET.match(line) or [""])[0]
             for index, line in enumerate(lines)
             if re.search(r"\w", line) and (not re.match(r"\s*(?:#|//|```)", line) or (headed and _HEADING.match(line)))
         }
@@ -105,7 +105,10 @@ class ListGrid:
 def _depth(lead: str) -> int:
     if lead.startswith("#"):
         return _HEADING_DEPTH + lead.count("#")
-    return len((re.match(r"[\s│├└─]*", lead) or [""])[0].expandtabs(_TAB))
+    # Each bullet counts, so "--" lies under "-", and that under a line with none.
+    match = _BULLET.match(lead)
+    assert match
+    return len(match[1].expandtabs(_TAB)) + len(match[2] or "")
 
 
 def _id_form(texts: list[str]) -> re.Pattern[str] | None:

@@ -13,6 +13,7 @@ from taxograft_models.taxonomy import Entry
 
 _QUOTED = re.compile(r'"((?:[^"\\]|\\.)*+)"')
 _PLAIN = re.compile(r"(?:[^\\!{]|\\.|(?<!\s)!|\{(?![\w:]+ ?= ?\"))*+")
+_ID = re.compile(r"(?:[^\\!{]|\\.)*+")
 _ESCAPES = {"n": "\n", "r": "\r", "t": "\t", "W": " "}
 _SYNONYMS = ("synonym", "exact_synonym", "narrow_synonym", "broad_synonym", "related_synonym")
 _ORDER = ("id", "name", "namespace", "alt_id", "def", "comment", "subset", "synonym", "xref", "is_a")
@@ -34,9 +35,9 @@ class _Term:
         return [clause.value for clause in self.clauses if clause.tag in tags]
 
 
-def _value(text: str, quoted: bool) -> str:
-    match = _QUOTED.match(text) if quoted else None
-    raw = match[1] if match else (_PLAIN.match(text) or [""])[0]
+def _value(tag: str, text: str) -> str:
+    match = _QUOTED.match(text) if tag == "def" or tag in _SYNONYMS else None
+    raw = match[1] if match else ((_ID if tag in ("id", "alt_id", "is_a") else _PLAIN).match(text) or [""])[0]
     return (re.sub(r"\\(.)", lambda escape: _ESCAPES.get(escape[1], escape[1]), raw) if "\\" in raw else raw).strip()
 
 
@@ -105,7 +106,7 @@ class OboDocument:
                 tag, colon, text = line.partition(":")
                 if colon:
                     tag = tag.strip()
-                    term.clauses.append(_Clause(index, tag, _value(text.lstrip(), tag == "def" or tag in _SYNONYMS)))
+                    term.clauses.append(_Clause(index, tag, _value(tag, text.lstrip())))
                 else:
                     self.notes.append(Note(f"line {index + 1}", "the line has no tag; it is ignored"))
 

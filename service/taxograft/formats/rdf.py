@@ -1,16 +1,17 @@
 """SKOS thesauri and OWL class hierarchies, in any RDF syntax."""
 
 from collections import defaultdict
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
+from itertools import islice
 
 import pyoxigraph
 from pyoxigraph import BlankNode, Literal, NamedNode, RdfFormat
 
 from taxograft.formats.languages import FOREIGN, choose_language, distance
 from taxograft.formats.records import Note, Record
-from taxograft.formats.sources import FormatError
-from taxograft.formats.triples import LOCAL, OWL, RDFS, SKOS, TYPE, Term, id_of
+from taxograft.formats.sources import MAX_NESTING, FormatError
+from taxograft.formats.triples import LOCAL, OWL, RDF, RDFS, SKOS, TYPE, Term, id_of
 
 _XL = "http://www.w3.org/2008/05/skos-xl#"
 _ISO = "http://purl.org/iso25964/skos-thes#"
@@ -58,9 +59,22 @@ _ONTOLOGY = _Model(
     (RDFS + "label", SKOS + "prefLabel", *_TITLES),
     (*_DEFINITIONS, *_DESCRIPTIONS, RDFS + "comment"),
 )
-_READ = {TYPE, DEPRECATED, TOP_OF, HAS_TOP, IN_SCHEME, _XL + "literalForm", *SYNONYMS}.union(
-    *(model.up + model.down + model.names + model.definitions for model in (THESAURUS, _ONTOLOGY))
-)
+# Where a label or a note is a node of its own, these hold its text.
+_FORMS = (_XL + "literalForm", RDF + "value")
+_EQUIVALENT, _INTERSECTION, _FIRST, _REST = OWL + "equivalentClass", OWL + "intersectionOf", RDF + "first", RDF + "rest"
+_READ = {
+    TYPE,
+    DEPRECATED,
+    TOP_OF,
+    HAS_TOP,
+    IN_SCHEME,
+    _EQUIVALENT,
+    _INTERSECTION,
+    _FIRST,
+    _REST,
+    *_FORMS,
+    *SYNONYMS,
+}.union(*(model.up + model.down + model.names + model.definitions for model in (THESAURUS, _ONTOLOGY)))
 
 
 @dataclass(frozen=True, slots=True)
@@ -69,6 +83,10 @@ class Text:
     term: Term | BlankNode
     value: str
     language: str
+
+
+def _key(term: object) -> str:
+    return term.value.strip() if isinstance(term, NamedNode) else str(term)
 
 
 class Vocabulary:
@@ -81,10 +99,7 @@ class Vocabulary:
             for quad in pyoxigraph.parse(text, format, base_iri=LOCAL, lenient=True):
                 values, term = self.values.get(quad.predicate.value), quad.object
                 if values is not None and isinstance(term, NamedNode | Literal | BlankNode):
-                    subject = quad.subject
-                    values.setdefault(subject.value if isinstance(subject, NamedNode) else str(subject), []).append(
-                        term
-                    )
+                    values.setdefault(_key(quad.subject), []).append(term)
         except (SyntaxError, ValueError) as error:
             raise FormatError(f"this is not valid {format.name}: {error.args[0]}") from error
         self.model = model = max((THESAURUS, _ONTOLOGY), key=self._weight)
@@ -102,13 +117,30 @@ class Vocabulary:
         self._foreign: list[str] = []
         self.records = [self._record(id, iri) for id, iri in self.iris.items()]
         if self._foreign:
-            message = f"concepts with no label in {self.language}: {len(self._foreign):,}, such as {self._foreign[0]}"
-            self.notes.append(Note("file", f"{message}; they keep one in another language"))
+            message = f"concepts with no label in the chosen language: {len(self._foreign):,}"
+            self.notes.append(Note("file", f"{message}, such as {self._foreign[0]}; they keep one in another"))
 
     def pairs(self, predicates: Iterable[str]) -> Iterator[tuple[str, str]]:
         for predicate in predicates:
             for subject, terms in self.values[predicate].items():
-                yield from ((subject, term.value) for term in terms if isinstance(term, NamedNode))
+                # Some files give a link as text, which counts if it is the IRI of something that they describe.
+                linked = (
+                    t
+                    for t in terms
+                    if isinstance(t, NamedNode) or (isinstance(t, Literal) and t.value in self.values[TYPE])
+                )
+                yield from ((subject, term.value.strip()) for term in linked)
+
+    def _objects(self, subjects: Iterable[str], *predicates: str) -> list[Term | BlankNode]:
+        return [term for subject in subjects for p in predicates for term in self.values[p].get(subject, ())]
+
+    def _genera(self, iri: str) -> list[str]:
+        """The named classes in "a Pizza that has cheese", under which editors show a class that is so defined."""
+        expressions = [_key(t) for t in self._objects([iri], _EQUIVALENT, *_ONTOLOGY.up) if isinstance(t, BlankNode)]
+        cells = list(map(_key, self._objects([iri, *expressions], _INTERSECTION)))
+        for cell in islice(cells, MAX_NESTING):
+            cells += map(_key, self._objects([cell], _REST))
+        return [term.value for term in self._objects(cells, _FIRST) if isinstance(term, NamedNode)]
 
     def _weight(self, model: _Model) -> tuple[int, int]:
         links = sum(
@@ -137,12 +169,9 @@ class Vocabulary:
     def _texts(self, iri: str, predicates: Iterable[str]) -> list[Text]:
         texts = []
         for predicate in predicates:
-            for term in self.values[predicate].get(iri, ()):
-                forms: Sequence[Term | BlankNode] = [term]
-                if not isinstance(term, Literal):
-                    forms = self.values[_XL + "literalForm"].get(
-                        term.value if isinstance(term, NamedNode) else str(term), ()
-                    )
+            # A plain text outranks a node, so that one can be written beside it.
+            for term in sorted(self.values[predicate].get(iri, ()), key=lambda term: not isinstance(term, Literal)):
+                forms = [term] if isinstance(term, Literal) else self._objects([_key(term)], *_FORMS)
                 texts += [
                     Text(predicate, term, form.value, (form.language or "").lower())
                     for form in forms
@@ -164,9 +193,9 @@ class Vocabulary:
 
     def _record(self, id: str, iri: str) -> Record:
         name, definition = self.name(iri), self.definition(iri)
-        parents = self._links.get(iri, [])
-        marks = [term.value.strip().lower() for term in self.values[DEPRECATED].get(iri, ())]
-        binned = not _BINS.isdisjoint([*parents, *(term.value for term in self.values[TYPE].get(iri, ()))])
+        parents = [parent for parent in self._links.get(iri, ()) if parent not in _TOPS] or self._genera(iri)
+        marks = [term.value.strip().lower() for term in self._objects([iri], DEPRECATED)]
+        binned = not _BINS.isdisjoint([*parents, *map(_key, self._objects([iri], TYPE))])
         obsolete = binned or "true" in marks or "1" in marks
         if name and self.distance(name) >= FOREIGN and not obsolete:
             self._foreign.append(id)

@@ -1,5 +1,6 @@
 """Changes to a taxonomy, turned into RDF statements to add and remove."""
 
+import re
 from collections import Counter, defaultdict
 from collections.abc import Callable, Iterable
 from dataclasses import dataclass
@@ -13,7 +14,7 @@ from taxograft.formats.languages import FOREIGN
 from taxograft.formats.rdf import DEPRECATED, HAS_TOP, IN_SCHEME, OBO, SYNONYMS, THESAURUS, TOP_OF, Text, Vocabulary
 from taxograft.formats.records import tidy
 from taxograft.formats.sources import FormatError, Source
-from taxograft.formats.triples import SKOS, TYPE, Change, Changes, Term, iri_of
+from taxograft.formats.triples import LOCAL, SKOS, TYPE, Change, Changes, Term, iri_of
 
 
 @dataclass(frozen=True)
@@ -38,9 +39,11 @@ class RdfDocument:
         try:
             for edit in delta.edits.values():
                 changes.add(edit)
-            return Patch(self._source.encode(self._syntax.edit(self._source, changes.paired())))
-        except SyntaxError as error:
-            raise FormatError(f"it has a syntax error that reading could pass over ({error.msg})") from error
+            text = self._syntax.edit(self._source, changes.paired())
+        except (SyntaxError, ValueError) as error:
+            raise FormatError(f"it has a syntax error that reading could pass over ({error.args[0]})") from error
+        # A file of relative IRIs gains relative ones.
+        return Patch(self._source.encode(text if LOCAL in self._source.text else text.replace(LOCAL, "")))
 
 
 class _Changes:
@@ -75,7 +78,8 @@ class _Changes:
         return Text(predicate, Literal(""), "", language)
 
     def _iri(self, id: str) -> str:
-        return self._vocabulary.iris.get(id) or iri_of(id)
+        relative = re.fullmatch(r"#?\w[\w.-]*", id, re.ASCII)
+        return self._vocabulary.iris.get(id) or (LOCAL + id if relative else iri_of(id))
 
     def _remove(self, subject: str, predicates: Iterable[str], target: str | None = None) -> None:
         for predicate in predicates:
@@ -89,7 +93,7 @@ class _Changes:
             self._gone[iri, old.predicate].append(old.term)
             habit = old
         if new:
-            self._added[iri, habit.predicate].append(Literal(new, language=habit.language or None))
+            self._added[iri, habit.predicate].append(Literal(new, language=habit.language.replace("_", "-") or None))
 
     def add(self, edit: Edit) -> None:
         iri, vocabulary = self._iri(edit.id), self._vocabulary

@@ -13,16 +13,27 @@ from taxograft.formats.splices import Splice, deletion, indentation, splice
 from taxograft.formats.triples import LOCAL, OWL, RDF, TYPE, Change, Changes, Term
 
 _XML = "http://www.w3.org/XML/1998/namespace"
+_MAX_NAMESPACES = 1000
 
 
 def checked(text: str) -> str:
     """The text under a prologue that holds nothing but its entities, expanded within bounds."""
     prologue = scan(text)
+    if RDF not in text:
+        raise FormatError("this XML is not RDF. Convert it to SKOS, or to a table with a parent column.")
     entities = "".join(
         f'<!ENTITY {name} "{value.replace('"', "&quot;")}">' for name, value in prologue.entities.items()
     )
     doctype = f"<!DOCTYPE rdf:RDF [{entities}]>" if entities else ""
-    return doctype + text[prologue.end :].replace("\r\n", "\n")
+    body = text[prologue.end :].replace("\r\n", "\n")
+    # The parser leaves entities in namespaces as they are, and refuses a `lang` that lacks its prefix.
+    body = re.sub(
+        r"(xmlns[\w:.-]*=.)&([^&;]+);",
+        lambda m: m[1] + prologue.entities.get(m[2], f"&{m[2]};"),
+        body,
+        count=_MAX_NAMESPACES,
+    )
+    return doctype + re.sub(r"(<[\w:]+)\s+lang=\"[\w-]*\"", r"\1", body)
 
 
 @dataclass(frozen=True)

@@ -11,7 +11,8 @@ from taxograft_models.taxonomy import Concept, Entry
 
 # What files write for a root, unless a concept has it as its id.
 NO_PARENT = frozenset(
-    {"", "0", "0.0", "-1", "-", "--", "–", "—", "null", "none", "nan", "na", "n/a", "#n/a", "\\n", "root"}
+    {"", "0", "0.0", "-1", "-", "--", "–", "—", "#", "null", "none", "nan", "na", "n/a", "#n/a", "\\n", "root"}
+    | {"owl:thing", "http://www.w3.org/2002/07/owl#thing"}
 )
 
 
@@ -87,6 +88,8 @@ def repair(format: str, records: Sequence[Record], notes: Sequence[Note]) -> Rea
     for id, parent in links_to_cut(parents):
         parents[id].remove(parent)
         notes.append(Note(live[id].where, f"{id} is in a cycle; its link to the parent {parent} is left out"))
+    if len(parents) > 1 and not any(parents.values()):
+        notes.append(Note("file", "no concept has a parent; all are read as roots"))
 
     entries = [
         Entry(id, tidy(record.name, record.definition, record.synonyms), tuple(parents[id]))

@@ -7,11 +7,11 @@ from dataclasses import replace
 
 from taxograft.formats.columns import Columns, Level
 from taxograft.formats.edits import Delta, Edit, Patch, missing
-from taxograft.formats.grids import Grid, Row, cell, join_items
+from taxograft.formats.grids import Grid, Row, carry, cell, join_items
 from taxograft.formats.headers import OVERRIDE
 from taxograft.formats.records import Note
 from taxograft.formats.sources import PATH_SEPARATOR, FormatError
-from taxograft.formats.tables import Slot, Table, carry, coded_parents
+from taxograft.formats.tables import Slot, Table, coded_parents
 
 
 class TableDocument:
@@ -157,9 +157,8 @@ class _Cells:
             self._below[None] = min(depths.values())
 
     def _is_derived(self, id: str) -> bool:
-        return id in self._table.derived or (
-            self._columns.id is None and all(level.id is None for level in self._columns.levels)
-        )
+        ids = (self._columns.id, *(level.id for level in self._columns.levels))
+        return id in self._table.derived or not (self._table.steps_are_ids or any(n is not None for n in ids))
 
     def _chain(self, slot: Slot | None) -> list[str]:
         chain = []
@@ -253,7 +252,7 @@ class _Cells:
         apart = table.name_apart and (slot.index is None or bool(cell(old, self._columns.name)))
         cells: dict[int | None, str] = {self._columns.name: ""} if table.name_apart and not apart else {}
         chain = chain[:-1] if apart else chain
-        names = [self._delta.name(id) for id in chain]
+        names = chain if table.steps_are_ids else [self._delta.name(id) for id in chain]
         if self._columns.path is not None and table.split(cell(old, self._columns.path)) != tuple(names):
             lead = cell(self._rows[self._model], self._columns.path).startswith(table.separator)
             cells[self._columns.path] = table.separator * lead + table.separator.join(names)

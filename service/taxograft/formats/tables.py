@@ -7,9 +7,9 @@ from collections.abc import Sequence
 from contextlib import suppress
 from dataclasses import dataclass, field, replace
 
-from taxograft.formats.codes import code_parents
+from taxograft.formats.codes import are_codes, code_parents
 from taxograft.formats.columns import Columns, path_separator
-from taxograft.formats.grids import Grid, cell, split_items
+from taxograft.formats.grids import Grid, carry, cell, split_items
 from taxograft.formats.headers import NATIVE_HEADER, says_obsolete
 from taxograft.formats.records import NO_PARENT, Note, Record, one_line
 from taxograft.formats.sources import PATH_SEPARATOR, FormatError, check_nesting
@@ -60,11 +60,20 @@ class Table:
         # The name is either the end of the path again, or one more step.
         ends = [path[-1:] == (one_line(self._cell(index, columns.name)),) for index, path in self.paths.items()]
         self.name_apart = columns.name is not None and 2 * sum(ends) < len(ends)
+        self.steps_are_ids = self.name_apart and self._steps_are_ids()
+        self.name_apart &= not self.steps_are_ids
         readers = {"parents": self._read_parents, "paths": self._read_paths, "codes": self._read_codes}
         readers.get(columns.layout or "", self._read_depths)()
         for record, slot in zip(self.records, self.slots, strict=True):
             record.parents = list(slot.parents)
         self._note_lookalikes()
+
+    def _steps_are_ids(self) -> bool:
+        """As in 1/2/5, or in level columns of codes beside one column of names."""
+        ends = [path[-1] if path else "" for path in self.paths.values()]
+        ids = [self._cell(index, self.columns.id) for index in self.paths]
+        same = 2 * sum(end == id != "" for end, id in zip(ends, ids, strict=True)) > len(ends)
+        return same or (are_codes(ends) and len(set(ends)) >= 0.7 * len(ends))
 
     def _note_lookalikes(self) -> None:
         """Where names are ids, a slip in one row starts a second concept."""
@@ -106,7 +115,7 @@ class Table:
         # The native table parts synonyms by bars alone.
         if tuple(header) == NATIVE_HEADER or any("|" in text for text in texts):
             return "|"
-        return "; " if any(";" in text for text in texts) else "|"
+        return next((mark for mark in ("\n", "; ") if any(mark[0] in text for text in texts)), "|")
 
     def _paths(self) -> dict[int, Path]:
         if self.columns.path is not None:
@@ -190,14 +199,16 @@ class Table:
         for separator in ";, " if "|" not in text else "|":
             items = split_items(text, separator)
             if len(items) > 1 and (
-                separator == "|" or (ids.issuperset(items) and (separator != " " or not self.by_name))
+                separator == "|"
+                or (ids.issuperset(items) and (separator != " " or not self.by_name))
+                or (not self.by_name and separator != " " and not ids.isdisjoint(items))
             ):
                 self.parent_separator = separator
                 return items
         return split_items(text)
 
     def _compare_paths(self, slots: list[Slot]) -> None:
-        names = {record.id: record.name for record in self.records}
+        names = {record.id: record.id if self.steps_are_ids else record.name for record in self.records}
         agreeing, conflicts = 0, []
         for index, slot in zip(self.indices, slots, strict=True):
             stated = self.paths[index][-1:] if self.name_apart else self.paths[index][-2:-1]
@@ -228,8 +239,11 @@ class Table:
                 start = len(path) - len(filled) - bool(self.name_apart and self._cell(index, columns.name))
                 ids = enumerate((self._cell(index, level.id) for level in filled), start + 1)
                 level_ids |= {path[:depth]: id for depth, id in ids if id}
+            last = "".join(path[-1:])
+            if self.steps_are_ids:
+                level_ids |= {path[:depth]: step for depth, step in enumerate(path, 1)}
             id = self._cell(index, columns.id) or level_ids.get(path) or self._derive(path)
-            own[index] = self._add(index, id, "".join(path[-1:]))
+            own[index] = self._add(index, id, "" if self.steps_are_ids else last)
             nearest.setdefault(path, own[index])
         # A path may occur twice with different ids. Its children then follow the one they belong to.
         for index, path in self.paths.items():
@@ -288,12 +302,6 @@ class Table:
         return not self.parent_separator and (
             repeated or self.columns.id is None or self.columns.parent_name is not None
         )
-
-
-def carry(cells: list[str], above: list[str]) -> list[str]:
-    """Level cells, with the empty ones at the start taken from the row above."""
-    start = next((n for n, text in enumerate(cells) if text), 0)
-    return (above[:start] or [""] * start) + [one_line(text) for text in cells[start:]]
 
 
 def _number(text: str) -> float | None:
