@@ -7,8 +7,9 @@ from dataclasses import dataclass
 from itertools import islice
 
 from taxograft.formats import FormatError, Source
-from taxograft.formats.delimited import HEAD_ROWS, DelimitedGrid, write_rows
+from taxograft.formats.delimited import DelimitedGrid, write_rows
 from taxograft.formats.grids import cell
+from taxograft.formats.headers import HEAD_ROWS
 from taxograft.formats.records import tidy
 from taxograft.formats.sources import PATH_SEPARATOR, WORKBOOK_MARKS
 from taxograft.results import Position, Ref
