@@ -5,7 +5,7 @@ from collections.abc import Callable
 
 import typer
 
-from taxograft.cli import files, history, models, serving, streams
+from taxograft.cli import backup, bulk, describing, files, history, models, review, serving, streams
 from taxograft_models.errors import TaxograftError
 
 COMMANDS: dict[str, Callable[..., None]] = {
@@ -14,10 +14,15 @@ COMMANDS: dict[str, Callable[..., None]] = {
     "train": models.train,
     "enter": streams.enter,
     "expand": streams.expand,
+    "apply": review.apply,
+    "bulk": bulk.bulk,
     "evaluate": models.evaluate,
+    "describe": describing.describe,
     "export": files.export,
     "history": history.history,
     "undo": history.undo,
+    "backup": backup.backup,
+    "restore": backup.restore,
 }
 
 
