@@ -7,6 +7,7 @@ The libraries are imported once, and each round is a fork.
 
 import argparse
 import contextlib
+import importlib
 import json
 import multiprocessing
 import random
@@ -27,7 +28,6 @@ from taxograft_models.bundle import Bundle
 from taxograft_models.encoder import Encoder
 from taxograft_models.gantee.training import train_discriminators
 from taxograft_models.retrieval import VectorIndex
-from taxograft_models.runtime import Runtime  # noqa: F401  (for the forks to inherit)
 from taxograft_models.taxonomy import Taxonomy
 
 # About the seconds that one step of each kind takes.
@@ -37,6 +37,7 @@ CHAIN = 4
 ITEMS = 200
 EDITIONS = ("cheese", "tea", "bread")
 PATIENCE_SECONDS = 300
+IMPORTED_LATE = ("huggingface_hub.file_download", "taxograft_models.int8", "taxograft_models.runtime")
 FORK = multiprocessing.get_context("fork")
 
 
@@ -195,6 +196,9 @@ def main() -> None:
     parser.add_argument("--rounds", type=int, default=200)
     parser.add_argument("--seed", type=int, default=0)
     arguments = parser.parse_args()
+    for module in IMPORTED_LATE:
+        importlib.import_module(module)
+    # A thread pool does not survive a fork.
     torch.set_num_threads(1)
     with tempfile.TemporaryDirectory() as folder:
         # A killed process leaves its temporary files behind.
