@@ -7,6 +7,7 @@ from sqlalchemy import inspect, select
 
 from taxograft import Engine, Insertion, Settings
 from taxograft.store import Database, schema
+from taxograft.store.queue import queue
 
 
 def contents(database):
@@ -45,6 +46,8 @@ def test_a_backup_made_during_commits_restores(serving, command, data, tmp_path,
 
 def test_every_row_survives_a_trip_through_postgres(postgres, command, engine, data, tmp_path, monkeypatch):
     engine.insert([Insertion("抹茶", ["P016"])], idempotency_key="once")
+    with engine.workspace.database.writing() as log:
+        log.connection.execute(queue.insert().values(id="waiting", lineage=1, number=1, candidate=b"{}"))
     command("backup", tmp_path / "first", "--data", data)
     monkeypatch.setenv("TAXOGRAFT_DATABASE_URL", postgres.new_database())
     command("restore", tmp_path / "first", "--data", tmp_path / "replica")
