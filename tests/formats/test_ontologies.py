@@ -224,3 +224,20 @@ def test_records_under_a_remote_context_are_read_by_their_keys(source, read):
 def test_bare_children_that_refer_to_no_record_are_names(read, links):
     text = json.dumps([{"id": 1, "name": "Drinks", "subcategories": ["Tea"]}])
     assert links(read("t.json", text).entries) == {("Drinks", None), ("Tea", "Drinks")}
+
+
+@pytest.mark.parametrize("nested", [False, True])
+def test_lists_of_tagged_labels_follow_the_language_rule(source, read, nested):
+    tea, green = (
+        {"id": id, "labels": [{"lang": "fr", "value": french}, {"lang": "en", "value": english}]}
+        for id, french, english in [("1", "Thé", "Tea"), ("2", "Vert", "Green")]
+    )
+    text = json.dumps([tea | {"children": [green]}] if nested else [tea, green | {"parent": "1"}])
+
+    def names(content, **options):
+        return [entry.concept.name for entry in read("t.json", content, **options).entries]
+
+    assert (names(text), names(text, language="fr")) == (["Tea", "Green"], ["Thé", "Vert"])
+    entries = [Entry("1", Concept("Chai")), Entry("2", Concept("Green"), ("1",)), Entry("3", Concept("Red"), ("1",))]
+    patched = patch_source(source("t.json", text), entries)
+    assert (names(patched), names(patched, language="fr")) == (["Chai", "Green", "Red"], ["Thé", "Vert", "Red"])

@@ -265,3 +265,31 @@ def test_a_definition_with_no_place_is_left_out_with_a_warning(source, read, cap
     entries = [*read("paths.txt").entries, Entry("new", Concept("Cake", "Baked and sweet."), ("Food",))]
     assert patch_source(source("paths.txt"), entries).endswith(b"Food > Cake\n")
     assert "no place for the definitions" in caplog.text
+
+
+@pytest.mark.parametrize("title", ["Our range,,\n,,\n", "Our range\n", "Categories\nSpring 2026\n\n"])
+@pytest.mark.parametrize("body", ["A,,\nA,B,\nA,B,C\nD,,\n", "A,,\n,B,\n,,C\nD,,\n", "5,A,,\n6,A,B,\n7,A,B,C\n"])
+def test_a_title_above_levels_with_no_header_is_no_concept(read, title, body):
+    reading = read("t.csv", title + body)
+    assert reading.entries == read("t.csv", body).entries
+    assert "is read as a title" in said(reading)
+
+
+def test_a_first_root_with_no_children_is_no_title(read):
+    assert "D" in parents(read("t.csv", "D,,\nA,,\nA,B,\nA,B,C\n"))
+
+
+@pytest.mark.parametrize("repeated", ["Farming,On land", "Farming,", ","])
+def test_each_level_has_its_own_definition(source, read, repeated):
+    head = "Family,Family Definition,Class,Class Definition\n"
+    text = f"{head}Farming,On land,Crops,Grown\n{repeated},Herds,Kept\n"
+    crops, herds, farming = read("t.csv", text).entries
+    assert [entry.concept.definition for entry in (crops, herds, farming)] == ["Grown", "Kept", "On land"]
+
+    def patched(*entries):
+        return patch_source(source("t.csv", text), entries).decode()
+
+    fishing = Entry("f", Concept("Fishing", "At sea"))
+    assert patched(crops, herds, farming, fishing) == text + "Fishing,At sea,,\n"
+    assert patched(herds, farming) == head + "Farming,On land,Herds,Kept\n"
+    assert patched(crops, herds, Entry("Farming", Concept("Farming", "Ashore"))).count("On land") == 0

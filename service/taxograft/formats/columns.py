@@ -7,7 +7,16 @@ from dataclasses import dataclass, fields, replace
 
 from taxograft.formats import codes
 from taxograft.formats.grids import carry, cell, split_items
-from taxograft.formats.headers import HEAD_ROWS, Meaning, Rows, find_header, given_roles, meaning, tier
+from taxograft.formats.headers import (
+    HEAD_ROWS,
+    Meaning,
+    Rows,
+    count_title_rows,
+    find_header,
+    given_roles,
+    meaning,
+    tier,
+)
 from taxograft.formats.languages import choose_language, distance
 from taxograft.formats.records import NO_PARENT, Note
 from taxograft.formats.sources import FormatError, ReadOptions
@@ -20,6 +29,7 @@ _SEPARATORS = ("->", "=>", ">>", ">", "»", "›", "→", "::", "|", "/", "\\", 
 class Level:
     name: int
     id: int | None = None
+    definition: int | None = None
 
 
 @dataclass(frozen=True)
@@ -27,6 +37,7 @@ class Columns:
     """Numbers from 0. The hierarchy comes from the first that is set of parents, path, levels, code and depth."""
 
     header: int = -1
+    title_rows: int = 0
     id: int | None = None
     name: int | None = None
     definition: int | None = None
@@ -43,9 +54,13 @@ class Columns:
 
     @property
     def used(self) -> set[int]:
-        single = [getattr(self, field.name) for field in fields(self)[1:]]
-        levels = [n for level in self.levels for n in (level.id, level.name)]
+        single = [getattr(self, field.name) for field in fields(self)[2:]]
+        levels = [n for level in self.levels for n in (level.id, level.name, level.definition)]
         return {n for n in (*single, *self.parents, *levels) if isinstance(n, int)}
+
+    @property
+    def start(self) -> int:
+        return max(self.header + 1, self.title_rows)
 
     @property
     def layout(self) -> str | None:
@@ -88,9 +103,14 @@ def find_columns(rows: Rows, options: ReadOptions, notes: list[Note]) -> Columns
         header = next((n for n, row in heads if wanted <= {text.strip().casefold() for text in row}), None)
         if header is None:
             raise FormatError(f"--columns names {', '.join(sorted(wanted))}, but no header has them all. {_seen(rows)}")
-    columns = Columns() if header is None else named_columns(rows, header, options.language, notes)
+    titles = 0 if wanted else count_title_rows(rows, header)
+    if header is None or titles:
+        columns = Columns(title_rows=titles)
+        notes += [Note("file", f"{row[0].strip()[:40]!r} is read as a title") for row in rows[:titles] if any(row)]
+    else:
+        columns = named_columns(rows, header, options.language, notes)
     columns = _apply(columns, given, rows)
-    body = [row for row in rows[columns.header + 1 :] if any(row)]
+    body = [row for row in rows[columns.start :] if any(row)]
     if not body:
         raise FormatError("the table holds no concepts.")
     if not given.keys() & _HIERARCHIES:
@@ -171,7 +191,8 @@ def named_columns(rows: Rows, header: int, language: str | None, notes: list[Not
         parents=parents,
         parent_name=parent_name,
         path=best("path"),
-        levels=levels,
+        # A row's own definition is that of its last level.
+        levels=tuple(replace(x, definition=None) if x.definition == best("definition") else x for x in levels),
         code=None if best("override") is None else best("id"),
         override=best("override"),
         depth=best("depth"),
@@ -198,7 +219,8 @@ def _levels(header: Sequence[str]) -> tuple[Level, ...]:
         # In "Segment, Segment Title" the bare word holds the code.
         ids = parts["id"] or (parts["name"][:1] if len(parts["name"]) > 1 else [])
         if names := [n for n in parts["name"] + parts["text"] if n not in ids]:
-            levels.append(Level(names[0], ids[0] if ids else None))
+            definition = next((n for n in parts["text"] if n != names[0]), None)
+            levels.append(Level(names[0], ids[0] if ids else None, definition))
         elif ids and numbered:
             levels.append(Level(ids[0]))
     # A heading may span a level's code and its name.
@@ -308,12 +330,13 @@ def _infer(columns: Columns, rows: Rows, notes: list[Note]) -> Columns:
     width = min(max((n + 1 for row in rows for n, text in enumerate(row) if text.strip()), default=0), HEAD_ROWS)
     values = [_values(rows, n) for n in range(width)]
     keys = [n for n in range(width) if len(set(values[n])) == len(values[n]) >= 0.9 * len(rows)]
+    first = columns.title_rows
     bare = columns.header < 0 and columns.id is None and columns.name is None
     if bare and keys[:1] == [0] and width > 1 and all(" " not in text for text in values[0][1:]):
         # Ids hold digits; a first row without any is a header in unknown words.
         digits = [any(map(str.isdigit, text)) for text in values[0]]
         if 2 * sum(digits) > len(digits):
-            columns = replace(columns, id=0, name=1, header=-1 if digits[0] else 0)
+            columns = replace(columns, id=0, name=1, header=-1 if digits[0] else first)
 
     def found(how: str, result: Columns) -> Columns:
         notes.append(Note("file", f"no header names the hierarchy; {how} (--columns overrides this)"))
@@ -330,7 +353,7 @@ def _infer(columns: Columns, rows: Rows, notes: list[Note]) -> Columns:
     if bare and len(levels) > 1 and _list_their_parents(rows, levels):
         # A first row that is full, and shares its root with no other, is a header in unknown words.
         headed = all(cell(rows[0], n) for n in range(width)) and values[start].count(values[start][0]) == 1
-        levelled = replace(columns, header=max(columns.header, headed - 1), name=None, levels=levels)
+        levelled = replace(columns, header=first if headed else columns.header, name=None, levels=levels)
         return found(f"columns {start + 1} to {width} are read as levels", levelled)
     for n in dict.fromkeys(keys if columns.id is None else [columns.id, *keys]):
         if n >= width or n == columns.name or (columns.id is None and not codes.are_codes(values[n])):
@@ -349,7 +372,7 @@ def _infer(columns: Columns, rows: Rows, notes: list[Note]) -> Columns:
         # Children outnumber their parents.
         parent, child = sorted((width - 2, width - 1), key=lambda n: len(set(values[n])))
         if len(set(values[parent])) < len(set(values[child])):
-            edges = Columns(columns.header, name=child, parents=(parent,))
+            edges = Columns(columns.header, first, name=child, parents=(parent,))
             return found(f"column {parent + 1} is read as the parents of column {child + 1}", edges)
     return columns
 

@@ -176,6 +176,22 @@ def find_header(rows: Rows) -> int | None:
     return next((n for n in (first, *titled) if any(map(is_plain, head[n]))), None)
 
 
+def count_title_rows(rows: Rows, header: int | None) -> int:
+    """Above a table with no header, a lone cell is a title if no row continues it and no root stands as it does."""
+    for n in range(min(_TITLE_ROWS, len(rows) - 1), 0, -1):
+        titles, body = [row for row in rows[:n] if any(row)], [row for row in rows[n:] if any(row)]
+        if not titles or any(any(row[1:]) for row in titles) or not any(rows[n]) or not rows[n][0]:
+            continue
+        if (header is not None and (header >= n or role_of(rows[header][0]) != "name")) or min(map(len, body)) < 2:
+            continue
+        starts = tuple(row[0] for row in titles)
+        roots = [row for row in body if not any(row[1:])]
+        apart = not any(rows[n - 1]) or len(titles[-1]) == 1 or not roots
+        if apart and len(roots) < len(body) and not any(row[0].startswith(starts) for row in body):
+            return n
+    return 0
+
+
 def _kind(header: str) -> object:
     """Two words for a name, as in "Labels, Tags", are of one kind."""
     found = meaning(header)

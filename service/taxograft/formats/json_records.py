@@ -19,6 +19,7 @@ _PLURAL = re.compile(
     r"|kids|child|narrower|subs?|sub_?category",
     re.I,
 )
+_LANGUAGE_KEY = re.compile(r"(?:@|xml:)?(?:lang(?:uage)?(?:_?code)?|locale)", re.I)
 
 
 def is_record(value: Any, source: Source) -> bool:
@@ -27,7 +28,7 @@ def is_record(value: Any, source: Source) -> bool:
     given = {key for keys in given_roles(source.options.columns).values() for key in keys}
     return any(
         (key in given or role_of(key) in ("id", "name", "child", "path") or tier(key))
-        and (scalar(item) or _is_translated(item))
+        and (scalar(item) or _translations(item))
         for key, item in value.items()
     )
 
@@ -40,6 +41,28 @@ def _is_translated(value: Any) -> bool:
         key != "id" and len(key.replace("_", "-").partition("-")[0]) == 2 and isinstance(text, str | list)
         for key, text in value.items()
     )
+
+
+def _tag_key(value: Any) -> str | None:
+    """The key of the language, in a list of texts such as [{"lang": "en", "value": "Tea"}]."""
+    if not isinstance(value, list) or not all(isinstance(item, dict) for item in value):
+        return None
+    keys = dict.fromkeys(key for item in value for key in item)
+    are_records = any(role_of(key) in ("id", "parent", "children") for key in keys)
+    return None if are_records else next(filter(_LANGUAGE_KEY.fullmatch, keys), None)
+
+
+def _translations(value: Any) -> Node:
+    """The texts by language, or nothing if the value states no language."""
+    texts: Node = {}
+    if key := _tag_key(value):
+        for item in value:
+            texts.setdefault(scalar(item.get(key)), []).append(item.get(_text_key(item)))
+    return value if _is_translated(value) else texts
+
+
+def _text_key(item: Node) -> str:
+    return next((key for key in item if role_of(key) in ("name", "definition")), "value")
 
 
 def members(holder: Any) -> list[Any]:
@@ -88,15 +111,13 @@ class Texts:
     """Reads and writes values that may be objects of translations."""
 
     def __init__(self, nodes: Sequence[Node], source: Source, notes: list[Note]) -> None:
-        names = (
-            item for node in nodes for key, item in node.items() if isinstance(item, dict) and role_of(key) == "name"
-        )
-        tags = (tag.lower() for item in names if _is_translated(item) for tag in item)
+        names = (item for node in nodes for key, item in node.items() if role_of(key) == "name")
+        tags = (tag.lower() for item in names for tag in _translations(item))
         self._language = choose_language(tags, source.options.language, notes)
 
     def items(self, value: Any) -> list[str]:
-        if _is_translated(value):
-            value = value[min(value, key=lambda tag: distance(tag.lower(), self._language))]
+        if texts := _translations(value):
+            value = texts[min(texts, key=lambda tag: distance(tag.lower(), self._language))]
         return [self._item(item) for item in listed(value)]
 
     def _item(self, item: Any) -> str:
@@ -108,15 +129,23 @@ class Texts:
         return "".join(self.items(value)[:1])
 
     def write_items(self, texts: list[str], model: Any, old: Any = None) -> Any:
+        if key := _tag_key(model):
+            tag = self._tag(_translations(model))
+            others = [item for item in listed(old) if not isinstance(item, dict) or scalar(item.get(key)) != tag]
+            return [{key: tag, _text_key(model[0]): text} for text in texts if text] + others
         if _is_translated(model):
             return self._translate(texts, model, old)
         return [self.write(text, next(iter(listed(model)), "")) for text in texts]
 
+    def _tag(self, model: Node) -> str:
+        return next((tag for tag in model if tag.lower() == self._language), self._language or "en")
+
     def _translate(self, value: str | list[str], model: Node, old: Any) -> Node:
-        tag = next((tag for tag in model if tag.lower() == self._language), self._language or "en")
-        return (old if isinstance(old, dict) else {}) | {tag: value}
+        return (old if isinstance(old, dict) else {}) | {self._tag(model): value}
 
     def write(self, text: str, model: Any, old: Any = None) -> Any:
+        if _tag_key(model):
+            return self.write_items([text], model, old)
         if _is_translated(model):
             return self._translate([text] if _is_listed(model) else text, model, old)
         if isinstance(model, dict) and model:
@@ -198,7 +227,7 @@ class RecordGrid:
         model = self._models.get(key, self._blanks.get(key))
         if not text:
             return self._blanks.get(key, [] if isinstance(model, list) else None)
-        if isinstance(model, list) and role_of(key) in ("name", "definition"):
+        if isinstance(model, list) and not _tag_key(model) and role_of(key) in ("name", "definition"):
             return self._texts.write_items([text], model) + listed(old)[1:]
         items = split_items(text, PATH_SEPARATOR if role_of(key) == "path" else "|")
         if (_is_listed(model) and role_of(key) not in ("name", "definition")) or (

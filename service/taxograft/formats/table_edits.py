@@ -88,7 +88,8 @@ class _Arrangement:
             return True
         concept = self._delta.new[slot.id].concept
         implied = bool(self.children[slot]) if self._nested else slot.id in self._used and not slot.parents
-        return not implied or bool(concept.definition or concept.synonyms)
+        defined = concept.definition and slot.id not in self._table.defined_at
+        return not implied or bool(defined or concept.synonyms)
 
     def order(self) -> Iterator[Slot | int]:
         """The whole grid: the slot of each concept's row, and the index of every other row."""
@@ -140,6 +141,7 @@ class _Cells:
         self._width = max(map(len, self._rows))
         self._model = table.indices[0]
         self._carried: list[str] = []
+        self._staying = {slot.index for slot in order if table.defined_at and not self._is_displaced(slot)}
         filled = [sum(bool(cell(self._rows[n], level.name)) for level in self._columns.levels) for n in table.indices]
         self._stairs = max(filled) == 1
         self._coded = coded_parents([slot.id for slot in order]) if self._columns.layout == "codes" else {}
@@ -269,7 +271,12 @@ class _Cells:
         as_it_stands = carry([cell(old, level.name) for level in levels], self._carried)
         if old and list(filter(None, as_it_stands)) == names:
             self._carried = as_it_stands
-            return {}
+            steps = zip((level for level, name in zip(levels, as_it_stands, strict=True) if name), chain, strict=True)
+            return {
+                level.definition: self._delta.new[id].concept.definition
+                for level, id in steps
+                if cell(old, level.name) and self._lacks_definition(id)
+            }
         shared = len(names) - 1 if self._stairs and self._carried[: len(names) - 1] == names[:-1] else 0
         self._carried = names + [""] * (len(levels) - len(names))
         cells: dict[int | None, str] = {}
@@ -277,7 +284,18 @@ class _Cells:
             shown = shared <= depth < len(names)
             cells[level.name] = names[depth] if shown else ""
             cells[level.id] = chain[depth] if shown and chain[depth] not in self._table.derived else ""
+            cells[level.definition] = self._delta.new[chain[depth]].concept.definition if shown else ""
+        if self._table.defined_at and not self._table.name_apart and 0 < len(chain) <= len(levels):
+            own = self._delta.new[chain[-1]].concept.definition
+            cells[self._columns.definition] = own if levels[len(chain) - 1].definition is None else ""
         return cells
+
+    def _lacks_definition(self, id: str) -> bool:
+        """Whether it has changed, or the row that held it has left."""
+        edit, index = self._delta.edits.get(id), self._table.defined_at.get(id)
+        return bool(edit and edit.old.definition != edit.new.definition) or (
+            index is not None and index not in self._staying
+        )
 
     def _deeper_column(self, column: int) -> int:
         header = self.added_headers.get(column) or cell(self._rows[max(self._columns.header, 0)], column)

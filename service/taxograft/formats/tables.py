@@ -51,6 +51,7 @@ class Table:
         self.records: list[Record] = []
         self.slots: list[Slot] = []
         self.derived: set[str] = set()
+        self.defined_at: dict[str, int] = {}
         self.by_name = columns.id is None
         self.parent_separator: str | None = None
         self.indices = self._data_rows()
@@ -95,7 +96,7 @@ class Table:
         header = rows[columns.header] if columns.header >= 0 else None
         labels = [n for n in (columns.name, columns.path, *(level.name for level in columns.levels)) if n is not None]
         indices = []
-        for index in range(columns.header + 1, len(rows)):
+        for index in range(columns.start, len(rows)):
             row = rows[index]
             first = next(filter(None, map(str.strip, row)), "")
             if not first or row == header:
@@ -256,9 +257,21 @@ class Table:
                 if known:
                     break
                 slot = nearest[path]
+        if any(level.definition is not None for level in columns.levels):
+            self._read_level_definitions(own)
         if columns.id is not None and self.derived:
             message = f"concepts with no id of their own: {len(self.derived):,}, such as {min(self.derived)!r}"
             self.notes.append(Note("file", f"{message}; their paths are used as their ids"))
+
+    def _read_level_definitions(self, own: dict[int, Slot]) -> None:
+        records = dict(zip(self.slots, self.records, strict=True))
+        for index, last in own.items():
+            slot = last.above if self.name_apart and self._cell(index, self.columns.name) else last
+            for level in reversed(self.columns.levels):
+                if slot and self._cell(index, level.name):
+                    if (text := self._cell(index, level.definition)) and not records[slot].definition:
+                        records[slot].definition, self.defined_at[slot.id] = text, index
+                    slot = slot.above
 
     def _derive(self, path: Path) -> str:
         self.derived.add(id := PATH_SEPARATOR.join(path))
