@@ -30,7 +30,7 @@ class Reconciliation:
         base: Entries,
         ours: Entries,
         reading: Reading,
-        committed: Iterable[Entry],
+        committed: Collection[Entry],
         mint: Callable[[str, str | None], str],
     ) -> None:
         self.notes: list[Note] = []
@@ -46,35 +46,56 @@ class Reconciliation:
             exported = [entry for entry in entries if set(entry.parents) == set(theirs.parents)]
             if id not in base or (exported and _place(base[id]) != _place(theirs)):
                 self._base[id] = _as_exported(base.get(id), (exported or entries)[0], theirs)
-        self._ours = self._with_settled_ids(ours, reading.retired, mint)
+        self._ours = self._with_settled_ids(ours, [*base.values(), *committed], reading.retired, mint)
         merged = (self._merge(id, reading.retired) for id in {**self._theirs, **self._ours})
         self.merged = by_id(entry for entry in merged if entry)
         self._bridge_gaps()
         self._break_cycles()
 
-    def _with_settled_ids(
-        self, ours: Entries, obsolete: Collection[str], mint: Callable[[str, str | None], str]
-    ) -> Entries:
-        """Gives a concept the file's id for it, or a new one if the file uses its id for another.
+    def _twins(self, ours: Entries, earlier: Iterable[Entry], obsolete: Collection[str]) -> dict[str, str]:
+        """The file's ids for concepts that have others here.
 
-        Where paths serve as ids, a concept that was renamed or moved here comes back under another.
+        Where names or paths serve as ids, a concept comes back under the name and parents that it had at the export.
         """
-        arrivals = {_place(entry): id for id, entry in self._theirs.items() if id not in self._base}
-        new_ids: dict[str, str] = {}
-        for id in TopologicalSorter({id: entry.parents for id, entry in ours.items()}).static_order():
-            entry, base = ours[id], self._base.get(id)
-            if base and (id in self._theirs or id in obsolete):
+
+        def by_place(entries: Iterable[Entry]) -> dict[tuple[str, frozenset[str]], Entry]:
+            return {
+                _place(entry): entry
+                for entry in entries
+                if entry.id not in self._base or not (entry.id in self._theirs or entry.id in obsolete)
+            }
+
+        present, past = by_place(ours.values()), by_place(earlier)
+        our_ids = {id: id for id in self._theirs if id in self._base}
+        twins: dict[str, str] = {}
+        for id in TopologicalSorter({id: entry.parents for id, entry in self._theirs.items()}).static_order():
+            theirs = self._theirs[id]
+            if id in our_ids or not all(parent in our_ids for parent in theirs.parents):
                 continue
-            parents = tuple(new_ids.get(parent, parent) for parent in entry.parents)
-            settled = replace(entry, parents=parents)
-            if twin := arrivals.pop(_place(settled), None):
-                new_ids[id] = twin
-                concept = replace(base.concept if base else Concept(""), name=entry.concept.name)
-                self._base[twin] = Entry(twin, concept, parents)
-                if entry != base:
-                    self._note(entry, f"is in the file as {twin!r}; it now has that id")
-            elif id in self._theirs:
-                new_ids[id] = mint(entry.concept.name, parents[0] if parents else None)
+            place = _name(theirs), frozenset(our_ids[parent] for parent in theirs.parents)
+            version = present.get(place) or (past.get(place) if id.endswith(theirs.concept.name) else None)
+            if version and version.id not in twins:
+                twins[version.id], our_ids[id] = id, version.id
+                base, entry = self._base.get(version.id), ours.get(version.id)
+                concept = replace(base.concept if base else Concept(""), name=version.concept.name)
+                self._base[id] = Entry(id, concept, theirs.parents)
+                if not entry:
+                    self._note(theirs, "was removed here; it stays removed")
+                elif entry != base:
+                    self._note(entry, f"is in the file as {id!r}; it now has that id")
+        return twins
+
+    def _with_settled_ids(
+        self, ours: Entries, earlier: Iterable[Entry], obsolete: Collection[str], mint: Callable[[str, str | None], str]
+    ) -> Entries:
+        """Gives a concept the file's id for it, or a new one if the file uses its id for another."""
+        known = set(self._base)
+        new_ids = self._twins(ours, earlier, obsolete)
+        for id in TopologicalSorter({id: entry.parents for id, entry in ours.items()}).static_order():
+            if id in self._theirs and id not in known and id not in new_ids:
+                entry = ours[id]
+                parent = next((new_ids.get(parent, parent) for parent in entry.parents), None)
+                new_ids[id] = mint(entry.concept.name, parent)
                 self._note(entry, f"has an id that the file gives to another concept; it is now {new_ids[id]!r}")
         return by_id(
             Entry(new_ids.get(id, id), entry.concept, tuple(new_ids.get(parent, parent) for parent in entry.parents))

@@ -72,3 +72,20 @@ def test_any_three_versions_merge_into_a_sound_graph():
         merged = reconcile(base, ours, version()).merged
         assert set(TopologicalSorter({id: entry.parents for id, entry in merged.items()}).static_order()) == set(merged)
         assert entries(ours).keys() - entries(base).keys() <= merged.keys()
+
+
+@pytest.mark.parametrize(
+    ("ours", "committed", "theirs", "merged"),
+    [
+        pytest.param("a a/b:y<a a/b/c:c<a/b", "a/b:x<a", "a a/x:x<a a/x/c:c<a/x", "a a/x:y<a a/x/c:c<a/x", id="again"),
+        pytest.param("a a/b:x<a a/b/c:y<a/b", "a/b:x<a", "a a/x:x<a a/x/c:c<a/x", "a a/x:x<a a/x/c:y<a/x", id="child"),
+        pytest.param(
+            "a a/b:x<a/b/c a/b/c:c<a", "a/b:x<a", "a a/x:x<a a/x/c:c<a/x", "a a/x:x<a/x/c a/x/c:c<a", id="moved"
+        ),
+        pytest.param("a a/b/c:c<a", "a/b:x<a", "a a/x:x<a a/x/c:c<a/x", "a a/x/c:c<a", id="removed"),
+    ],
+)
+def test_where_paths_are_ids_a_change_after_the_export_duplicates_nothing(ours, committed, theirs, merged):
+    result = reconcile("a a/b:b<a a/b/c:c<a/b", ours, theirs, committed)
+    assert result.merged == entries(merged)
+    assert result.notes
