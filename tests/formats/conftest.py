@@ -151,6 +151,16 @@ GRAPHS = {
     "depths.csv": delimited(
         [("Key", "Depth", "Term"), *((f"k{9 - n}", len(i), NAMES[i]) for n, i in enumerate(NAMES))]
     ),
+    "indented.csv": delimited(
+        [("ID", "Name"), *((f"k{9 - n}", "  " * (len(i) - 1) + NAMES[i]) for n, i in enumerate(NAMES))]
+    ),
+    "node-link.json": json.dumps(
+        {
+            "nodes": [{"id": int(id), "label": name} for id, name in NAMES.items()],
+            "links": [{"source": int(id), "target": int(p), "type": "is a"} for id, p in PARENTS.items() if p],
+        },
+        indent=2,
+    ),
     "id-paths.csv": delimited([("id", "name", "path"), *((id, NAMES[id], "/".join(path(id))) for id in NAMES)]),
     "code-levels.csv": delimited(
         [("Division", "Group", "Class", "Title"), *((*padded([""] * (len(i) - 1) + [i]), NAMES[i]) for i in NAMES)]
@@ -204,6 +214,8 @@ TREES = {
     "stairs.ods": ods(STAIRS),
     "path-column.csv": delimited([("Path", "Notes"), *(("/" + "/".join(steps(id)), "kept") for id in NAMES)]),
     "paths.txt": lines(lambda id: " > ".join(steps(id))),
+    "paths.json": json.dumps({"version": 3, "categories": [" > ".join(steps(id)) for id in NAMES]}, indent=2),
+    "indented.xlsx": xlsx([("Name", "Notes"), *(("  " * (len(id) - 1) + NAMES[id], "kept") for id in NAMES)]),
     "outline.txt": lines(lambda id: "\t" * (len(id) - 1) + NAMES[id]),
     "bullets.md": lines(lambda id: "  " * (len(id) - 1) + "- " + NAMES[id]),
     "dashes.txt": lines(lambda id: "-" * len(id) + " " + NAMES[id]),

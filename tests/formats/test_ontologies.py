@@ -241,3 +241,50 @@ def test_lists_of_tagged_labels_follow_the_language_rule(source, read, nested):
     entries = [Entry("1", Concept("Chai")), Entry("2", Concept("Green"), ("1",)), Entry("3", Concept("Red"), ("1",))]
     patched = patch_source(source("t.json", text), entries)
     assert (names(patched), names(patched, language="fr")) == (["Chai", "Green", "Red"], ["Thé", "Vert", "Red"])
+
+
+def test_trig_is_read_but_not_changed(source, read):
+    text = PREFIXES + ':g { :a skos:prefLabel "A" } :h { :b skos:prefLabel "B" ; skos:broader :a }'
+    entries = read("t.trig", text).entries
+    assert {entry.id: entry.parents for entry in entries} == {"urn:x:a": (), "urn:x:b": ("urn:x:a",)}
+    with pytest.raises(FormatError, match="TriG is read, but not written"):
+        patch_source(source("t.trig", text), [*entries, Entry("urn:x:c", Concept("C"))])
+
+
+@pytest.mark.parametrize(
+    "links",
+    [
+        ":b skos:broaderTransitive :a . :c skos:broaderTransitive :b .",
+        ":b skos:broaderTransitive :a . :c skos:broaderTransitive :a, :b, :c .",
+        ":b skos:broader :a . :c skos:broader :b . :a skos:broaderTransitive :c .",
+    ],
+)
+def test_transitive_links_give_the_parents_if_no_others_do(source, read, links):
+    text = PREFIXES + "".join(f':{id} a skos:Concept ; skos:prefLabel "{id}" .\n' for id in "abc") + links
+    entries = read("t.ttl", text).entries
+    assert [entry.parents for entry in entries] == [(), ("urn:x:a",), ("urn:x:b",)]
+    entries.append(Entry("urn:x:d", Concept("d"), ("urn:x:c",)))
+    assert read("t.ttl", patch_source(source("t.ttl", text), entries)).entries == entries
+
+
+@pytest.mark.parametrize(
+    ("link", "message"),
+    [
+        ({"source": "a", "target": "c", "type": "likes"}, "differ in their 'type'"),
+        ({"source": "a", "target": 2}, "no node's id"),
+    ],
+)
+def test_links_that_may_be_no_hierarchy_are_refused(read, link, message):
+    graph = {"nodes": [{"id": id} for id in "abc"], "links": [{"source": "a", "target": "b", "type": "has"}, link]}
+    with pytest.raises(FormatError, match=message):
+        read("t.json", json.dumps(graph))
+
+
+def test_links_beside_nodes_with_parents_are_not_the_hierarchy(read):
+    graph = {"nodes": [{"id": "a"}, {"id": "b", "parent": "a"}], "links": [{"source": "b", "target": "a"}]}
+    assert [entry.parents for entry in read("t.json", json.dumps(graph)).entries] == [(), ("a",)]
+
+
+def test_yaml_is_not_taken_for_an_outline(read):
+    with pytest.raises(FormatError, match="Convert it to JSON"):
+        read("t.yaml", "- id: 1\n  name: Tea\n")

@@ -1,12 +1,11 @@
 """Which row of a table is its header, and what each column holds."""
 
 import re
-from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass, fields, replace
 
 from taxograft.formats import codes
-from taxograft.formats.grids import carry, cell, split_items
+from taxograft.formats.grids import carry, cell, indent, split_items
 from taxograft.formats.headers import (
     HEAD_ROWS,
     Meaning,
@@ -18,11 +17,11 @@ from taxograft.formats.headers import (
     tier,
 )
 from taxograft.formats.languages import choose_language, distance
+from taxograft.formats.paths import path_separator
 from taxograft.formats.records import NO_PARENT, Note
 from taxograft.formats.sources import FormatError, ReadOptions
 
 _HIERARCHIES = {"parent", "level", "path", "code", "depth"}
-_SEPARATORS = ("->", "=>", ">>", ">", "»", "›", "→", "::", "|", "/", "\\", ":")
 
 
 @dataclass(frozen=True)
@@ -34,7 +33,10 @@ class Level:
 
 @dataclass(frozen=True)
 class Columns:
-    """Numbers from 0. The hierarchy comes from the first that is set of parents, path, levels, code and depth."""
+    """Numbers from 0. The hierarchy comes from the first that is set of parents, path, levels, code and depth.
+
+    Where `depth` is the column of names, their indentation gives it.
+    """
 
     header: int = -1
     title_rows: int = 0
@@ -69,29 +71,6 @@ class Columns:
         if self.path is not None or self.levels:
             return "paths"
         return "codes" if self.code is not None else "depths" if self.depth is not None else None
-
-
-def path_separator(paths: Sequence[str], strict: bool = False) -> str | None:
-    """The usual " > ", or else the mark that reveals the most starts that are shared or listed.
-
-    `strict` is for text that may not be paths at all, such as names with a slash in them.
-    """
-    scores = {}
-    for mark in _SEPARATORS:
-        marked = [path for path in paths if mark in path]
-        separator = f" {mark} " if 2 * sum(f" {mark} " in path for path in marked) > len(marked) else mark
-        starts = [start for path in marked if (start := path.rpartition(separator)[0].strip())]
-        counts = Counter([*starts, *paths] if starts else ())
-        shared = sum(counts[start] > 1 for start in starts)
-        common = 4 * len(starts) >= len(paths)
-        certain = (common or shared == len(starts)) if separator == " > " else common and 2 * shared >= len(starts)
-        # Addresses and prefixed ids hold these marks too, but their starts are few and name no row.
-        if mark in "/:" and set(starts).isdisjoint(paths) and (mark == ":" or (strict and len(set(starts)) == 1)):
-            continue
-        if starts and (certain or (not strict and (common or shared))):
-            # A slash in the one root's name gives every path a shared start, but always the same.
-            scores[separator] = (separator == " > ", len({start for start in starts if counts[start] > 1}))
-    return max(scores, key=scores.__getitem__, default=None)
 
 
 def find_columns(rows: Rows, options: ReadOptions, notes: list[Note]) -> Columns:
@@ -362,6 +341,10 @@ def _infer(columns: Columns, rows: Rows, notes: list[Note]) -> Columns:
             return replace(columns, code=n, id=n)
     if columns.depth is not None:
         return columns
+    for n in range(width) if columns.name is None else [columns.name]:
+        indents = [len(indent(row, n)) for row in rows if cell(row, n)]
+        if indents and 3 * sum(length > indents[0] for length in indents) >= len(rows):
+            return found(f"the indentation of column {n + 1} is read as depths", replace(columns, name=n, depth=n))
     key = columns.id if columns.id is not None else columns.name
     known = set(values[key]) if key is not None and key < width else set()
     for n in set(range(width)) - {key, columns.name}:

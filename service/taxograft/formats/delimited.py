@@ -49,7 +49,10 @@ def sniff(lines: Sequence[str]) -> Dialect:
         return known if known > 1 else 0, max(Counter(len(row) for row in rows if len(row) > 1).values(), default=0)
 
     delimiter = max("\t,;|", key=score)
-    spaced = any(line.count(delimiter + " ") == line.count(delimiter) > 0 for line in lines[:HEAD_ROWS])
+    # Below a first row without them, spaces are a name's indentation, unless they lead to a quote.
+    head = [line for line in lines[:HEAD_ROWS] if delimiter in line]
+    telling = head[:1] + [line for line in head if f'{delimiter} "' in line]
+    spaced = any(line.count(delimiter + " ") == line.count(delimiter) for line in telling)
     return Dialect(delimiter, spaced)
 
 

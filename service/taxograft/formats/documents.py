@@ -4,11 +4,12 @@ import re
 from typing import Any
 
 from taxograft.formats import json_text
-from taxograft.formats.columns import find_columns
+from taxograft.formats.columns import Columns, find_columns
 from taxograft.formats.delimited import DelimitedGrid, sniff
 from taxograft.formats.edits import Document
 from taxograft.formats.grids import Grid
 from taxograft.formats.headers import HEAD_ROWS, find_header
+from taxograft.formats.json_grids import LinkGrid, PathGrid, links_in, paths_in
 from taxograft.formats.json_records import RecordGrid, branches, find_records, top_records
 from taxograft.formats.json_trees import NameTreeDocument, TreeDocument
 from taxograft.formats.lists import ListGrid
@@ -26,7 +27,9 @@ _SIGNS = {
     "obo": r"format-version:|(?s:.*)^\[Term\]",
     "json": r"\{\s*[\"}/]|\[\s*[\[{\"\]]",
 }
-_SUFFIXES = {".ttl": "turtle", ".nt": "turtle", ".n3": "turtle", ".obo": "obo", ".json": "json", ".jsonld": "json"}
+_SUFFIXES = {".obo": "obo", ".json": "json", ".jsonld": "json"} | dict.fromkeys(
+    (".ttl", ".nt", ".n3", ".trig"), "turtle"
+)
 _CONVERT = "Save it as RDF/XML or Turtle in Protégé, or run `robot convert --input FILE --output converted.owl`."
 _UNREAD = {
     r"(?:#.*\s+)*+(?:Prefix|Ontology)\s*\(": f"this is OWL in functional syntax. {_CONVERT}",
@@ -51,6 +54,8 @@ def open_document(source: Source) -> Document:
             raise FormatError(message)
     signed = (syntax for syntax, sign in _SIGNS.items() if re.match(sign, head, re.MULTILINE))
     match source.options.syntax or next(signed, None) or _SUFFIXES.get(source.suffix):
+        case None if source.suffix in (".yaml", ".yml"):
+            raise FormatError("this is YAML. Convert it to JSON, or give --syntax list if it is a plain outline.")
         case None:
             return _rows(source)
         case "table":
@@ -144,13 +149,17 @@ def _json(source: Source, value: Any) -> Document:
 def _plain_json(source: Source, value: Any) -> Document:
     if graphs_in(value):
         return OboGraphDocument(source, value)
+    notes: list[Note] = []
+    if links := links_in(value):
+        return _table(LinkGrid(source, value, links, notes), source, notes)
     records = find_records(value, source)
+    if records is None and (paths := paths_in(value)):
+        return TableDocument(PathGrid(source, value, paths), Columns(path=0), notes)
     if records is None:
         return NameTreeDocument(source, value)
     nodes = (node for node in top_records(records, source) if isinstance(node, dict))
     if any(node[key] for node in nodes for key in branches(node, source)):
         return TreeDocument(source, value, records)
-    notes: list[Note] = []
     return _table(RecordGrid(source, value, records, notes), source, notes)
 
 
@@ -165,4 +174,6 @@ def _rdf(source: Source, syntax: str) -> Document:
     if syntax == "jsonld":
         return RdfDocument(source, Syntax(syntax, RdfFormat.JSON_LD, source.text, jsonld.edit))
     turtle.check_depth(source.text)
+    if source.suffix == ".trig":
+        return RdfDocument(source, Syntax("trig", RdfFormat.TRIG, source.text, None))
     return RdfDocument(source, Syntax(syntax, RdfFormat.TURTLE, source.text, turtle.edit))

@@ -35,6 +35,10 @@ def cell(row: Sequence[str], column: int | None) -> str:
     return row[column].strip() if column is not None and column < len(row) else ""
 
 
+def indent(row: Sequence[str], column: int | None) -> str:
+    return row[column][: row[column].index(text)] if column is not None and (text := cell(row, column)) else ""
+
+
 def filled(grid: Grid, row: Row) -> list[str]:
     cells = grid.rows[row.origin]
     width = max(len(cells), max(row.cells, default=-1) + 1)

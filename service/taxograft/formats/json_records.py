@@ -221,6 +221,9 @@ class RecordGrid:
             self._records.update(written)
         else:
             self._records += [node for _, node in written]
+        return self.spell()
+
+    def spell(self) -> bytes:
         return self._source.encode(respell(self._source.text, self._value))
 
     def _typed(self, key: str, text: str, old: Any) -> Any:

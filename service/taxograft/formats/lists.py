@@ -4,8 +4,9 @@ import re
 from collections.abc import Sequence
 
 from taxograft.formats import codes
-from taxograft.formats.columns import Columns, path_separator
+from taxograft.formats.columns import Columns
 from taxograft.formats.grids import Row, filled
+from taxograft.formats.paths import path_separator
 from taxograft.formats.sources import Source
 
 _ID, _TEXT, _DEPTH = range(3)

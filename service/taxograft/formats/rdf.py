@@ -2,7 +2,7 @@
 
 from collections import defaultdict
 from collections.abc import Iterable, Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from itertools import islice
 
 import pyoxigraph
@@ -51,6 +51,7 @@ THESAURUS = _Model(
     (SKOS + "prefLabel", _XL + "prefLabel", RDFS + "label", *_TITLES),
     (SKOS + "definition", SKOS + "scopeNote", *_DESCRIPTIONS, RDFS + "comment"),
 )
+_TRANSITIVE = replace(THESAURUS, up=(SKOS + "broaderTransitive",), down=(SKOS + "narrowerTransitive",))
 _ONTOLOGY = _Model(
     "owl",
     (OWL + "Class", RDFS + "Class", OWL + "DeprecatedClass"),
@@ -74,7 +75,7 @@ _READ = {
     _REST,
     *_FORMS,
     *SYNONYMS,
-}.union(*(model.up + model.down + model.names + model.definitions for model in (THESAURUS, _ONTOLOGY)))
+}.union(*(model.up + model.down + model.names + model.definitions for model in (THESAURUS, _TRANSITIVE, _ONTOLOGY)))
 
 
 @dataclass(frozen=True, slots=True)
@@ -87,6 +88,14 @@ class Text:
 
 def _key(term: object) -> str:
     return term.value.strip() if isinstance(term, NamedNode) else str(term)
+
+
+def _nearest(ancestors: dict[str, list[str]]) -> dict[str, list[str]]:
+    """Drops each ancestor that another one lies under. Those in a cycle drop none, so that it is reported."""
+    above = {iri: set(links) - {iri} for iri, links in ancestors.items()}
+    beyond = {iri: {far for far in links if iri not in above.get(far, ())} for iri, links in above.items()}
+    direct = {iri: links.difference(*(beyond.get(near, ()) for near in links)) for iri, links in above.items()}
+    return {iri: [link for link in links if link in direct[iri]] for iri, links in ancestors.items()}
 
 
 class Vocabulary:
@@ -103,11 +112,16 @@ class Vocabulary:
         except (SyntaxError, ValueError) as error:
             raise FormatError(f"this is not valid {format.name}: {error.args[0]}") from error
         self.model = model = max((THESAURUS, _ONTOLOGY), key=self._weight)
+        if not self._weight(model)[0] and self._weight(_TRANSITIVE)[0]:
+            self.model = model = _TRANSITIVE
         self._links: dict[str, list[str]] = defaultdict(list)
         for child, parent in self.pairs(model.up):
             self._links[child].append(parent)
         for parent, child in self.pairs(model.down):
             self._links[child].append(parent)
+        if model is _TRANSITIVE:
+            self._links = _nearest(self._links)
+            self.notes.append(Note("file", "only transitive links are given; the nearest ancestors are the parents"))
         self.iris = {id_of(iri): iri for iri in self._concepts()}
         labels = (label.language for iri in self.iris.values() for label in self._texts(iri, model.names))
         self.language = choose_language(labels, language, self.notes)
@@ -162,7 +176,7 @@ class Vocabulary:
             for iri in dict.fromkeys(typed + linking + named)
             if iri not in _TOPS and iri not in _BINS and iri not in others
         ]
-        if model is THESAURUS and (blank := sum(iri.startswith("_:") for iri in iris)):
+        if model is not _ONTOLOGY and (blank := sum(iri.startswith("_:") for iri in iris)):
             self.notes.append(Note("file", f"concepts with no IRI: {blank:,}; they are left out"))
         return [iri for iri in iris if not iri.startswith("_:")]
 

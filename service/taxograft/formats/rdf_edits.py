@@ -19,12 +19,12 @@ from taxograft.formats.triples import LOCAL, SKOS, TYPE, Change, Changes, Term, 
 
 @dataclass(frozen=True)
 class Syntax:
-    """`text` is the file as the parser may safely see it."""
+    """`text` is the file as the parser may safely see it. `edit` is None if the syntax is only read."""
 
     name: str
     format: RdfFormat
     text: str
-    edit: Callable[[Source, Changes], str]
+    edit: Callable[[Source, Changes], str] | None
 
 
 class RdfDocument:
@@ -35,6 +35,8 @@ class RdfDocument:
         self.records, self.notes = vocabulary.records, vocabulary.notes
 
     def patch(self, delta: Delta) -> Patch:
+        if not self._syntax.edit:
+            raise FormatError(f"{self._syntax.format.name} is read, but not written")
         changes = _Changes(self._vocabulary, delta)
         try:
             for edit in delta.edits.values():
@@ -57,7 +59,7 @@ class _Changes:
         names = list(filter(None, map(vocabulary.name, iris)))
         definitions = list(filter(None, map(vocabulary.definition, iris)))
         synonyms = [text for iri in iris for text in vocabulary.ours(iri, SYNONYMS)]
-        own_synonym = SKOS + "altLabel" if self._model is THESAURUS else OBO + "hasExactSynonym"
+        own_synonym = SKOS + "altLabel" if self._model.name == THESAURUS.name else OBO + "hasExactSynonym"
         self._naming = self._habit(names, self._model.names[0], vocabulary.language)
         self._defining = self._habit(definitions, vocabulary.definitions[0], self._naming.language)
         self._synonym = self._habit(
@@ -123,7 +125,7 @@ class _Changes:
                 self._added[iri, self._model.up[0]].append(self._node(parent))
             if self._down:
                 self._added[parent, self._model.down[0]].append(self._node(iri))
-        if self._model is THESAURUS and self._schemes:
+        if self._model.name == THESAURUS.name and self._schemes:
             self._place_in_scheme(edit, iri)
 
     def _node(self, iri: str) -> NamedNode:

@@ -7,7 +7,7 @@ from dataclasses import replace
 
 from taxograft.formats.columns import Columns, Level
 from taxograft.formats.edits import Delta, Edit, Patch, missing
-from taxograft.formats.grids import Grid, Row, carry, cell, join_items
+from taxograft.formats.grids import Grid, Row, carry, cell, indent, join_items
 from taxograft.formats.headers import OVERRIDE
 from taxograft.formats.records import Note
 from taxograft.formats.sources import PATH_SEPARATOR, FormatError
@@ -148,6 +148,9 @@ class _Cells:
         self._depths: dict[Slot | None, int] = {}
         self._below: dict[Slot | None, int] = {}
         self._step = 1
+        self._space = next(
+            (space[0] for n in table.indices if (space := indent(self._rows[n], table.columns.name))), " "
+        )
         if self._columns.layout == "depths":
             depths = {slot: table.depth(slot.index) for slot in table.slots if slot.index is not None}
             steps = Counter(
@@ -206,7 +209,8 @@ class _Cells:
         elif cell(self._rows[origin], columns.depth).isdecimal() and self._is_displaced(slot):
             cells[columns.depth] = str(len(self._chain(slot)) + self._first_level())
         old = [] if is_new else self._rows[origin]
-        return Row(origin, {n: text for n, text in cells.items() if n is not None and text != cell(old, n)}, is_new)
+        was = {n: indent(old, n) * (n == columns.depth == columns.name) + cell(old, n) for n in cells}
+        return Row(origin, {n: text for n, text in cells.items() if n is not None and text != was[n]}, is_new)
 
     def _first_level(self) -> int:
         return -any(cell(self._rows[index], self._columns.depth) == "0" for index in self._table.indices[:50])
@@ -314,4 +318,6 @@ class _Cells:
         ):
             depth = ceiling if ceiling is not None else (floor or 0) + self._step
         self._depths[slot] = self._below[slot.above] = depth
+        if self._columns.depth == self._columns.name:
+            return self._space * depth + self._delta.name(slot.id)
         return re.sub(r"-?\d+", str(depth), cell(self._rows[self._model], self._columns.depth), count=1)

@@ -8,9 +8,10 @@ from contextlib import suppress
 from dataclasses import dataclass, field, replace
 
 from taxograft.formats.codes import are_codes, code_parents
-from taxograft.formats.columns import Columns, path_separator
-from taxograft.formats.grids import Grid, carry, cell, split_items
+from taxograft.formats.columns import Columns
+from taxograft.formats.grids import Grid, carry, cell, indent, split_items
 from taxograft.formats.headers import NATIVE_HEADER, says_obsolete
+from taxograft.formats.paths import path_separator
 from taxograft.formats.records import NO_PARENT, Note, Record, one_line
 from taxograft.formats.sources import PATH_SEPARATOR, FormatError, check_nesting
 
@@ -298,6 +299,8 @@ class Table:
             stack.append((depth, slot, path))
 
     def depth(self, index: int) -> int:
+        if self.columns.depth == self.columns.name:
+            return len(indent(self.grid.rows[index], self.columns.name))
         text = self._cell(index, self.columns.depth)
         if not (match := re.search(r"-?\d{1,6}", text)):
             raise FormatError(
