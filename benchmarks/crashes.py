@@ -187,7 +187,8 @@ def run(folder: Path, rounds: int, seed: int) -> Counter[str]:
                 state = state.after(kind)
             allowed = [state, state.after(kind)]
             counts.update({"rounds": 1, f"{kind}s acknowledged": steps})
-            counts["kills that left a rollback journal"] += (folder / f"{SQLITE_FILE}-journal").stat().st_size > 0
+            journal = folder / f"{SQLITE_FILE}-journal"
+            counts["kills that left a rollback journal"] += journal.exists() and journal.stat().st_size > 0
     return counts
 
 
