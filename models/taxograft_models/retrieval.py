@@ -50,7 +50,9 @@ class VectorIndex:
         bitmap = np.packbits(allowed, bitorder="little")
         selector = faiss.IDSelectorBitmap(len(bitmap), faiss.swig_ptr(bitmap))
         # What is allowed may lie in none of the nearest clusters.
-        return self._index.search(queries, k, params=faiss.SearchParametersIVF(sel=selector, nprobe=self._index.nlist))
+        parameters = faiss.SearchParametersIVF()
+        parameters.sel, parameters.nprobe = selector, self._index.nlist
+        return self._index.search(queries, k, params=parameters)
 
     def _unindex(self, rows: np.ndarray) -> bool:
         """Whether there is an index yet."""
@@ -66,14 +68,14 @@ class VectorIndex:
 
         width = self._table.shape[1]
         clusters = 1 if self._size <= EXACT_UP_TO else min(self._size // CLUSTER_SIZE, 1024)
-        index = faiss.index_factory(width, f"IVF{clusters},{self._storage}", faiss.METRIC_INNER_PRODUCT)
+        index: Any = faiss.index_factory(width, f"IVF{clusters},{self._storage}", faiss.METRIC_INNER_PRODUCT)
         index.by_residual = False
         index.nprobe = CLUSTERS_SCANNED
         index.cp.min_points_per_centroid = 1
         reach = np.abs(self.vectors).max(0, initial=LEAST_REACH)
         sample = self.vectors[:: self._size // (TRAINED_PER_CLUSTER * clusters) + 1]
         index.train(np.concatenate([sample, [reach, -reach]]))
-        index.set_direct_map_type(faiss.DirectMap.Hashtable)
+        index.set_direct_map_type(index.direct_map.Hashtable)
         index.add_with_ids(self.vectors, np.arange(self._size))
         removed = np.fromiter(self._removed, np.int64)
         index.remove_ids(faiss.IDSelectorArray(len(removed), faiss.swig_ptr(removed)))

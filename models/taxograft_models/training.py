@@ -125,8 +125,15 @@ class Trainer:
         """Adds the screen."""
         encoder = Encoder(bundle.encoder, self.device)
         names = VectorCache(encoder, self.cache).encode([one.name for one in self.taxonomy.concepts])
-        settings = {"steps": self.recipe.screen_steps, "device": self.device, "progress": self.progress}
-        discriminators = train_discriminators(self.taxonomy, encoder, names, VectorIndex(names), **settings)
+        discriminators = train_discriminators(
+            self.taxonomy,
+            encoder,
+            names,
+            VectorIndex(names),
+            steps=self.recipe.screen_steps,
+            device=self.device,
+            progress=self.progress,
+        )
         facts["concepts"] = len(self.taxonomy)
         return replace(bundle, discriminators=discriminators, width=encoder.width, facts=facts)
 

@@ -27,8 +27,8 @@ class Settings(BaseSettings):
     llm_url: str | None = None
     llm_model: str | None = None
     llm_key: SecretStr | None = None
-    llm_concurrency: int = Field(4, ge=1, le=64)
-    llm_seconds: float = Field(120, gt=0, le=3600)
+    llm_concurrency: int = Field(default=4, ge=1, le=64)
+    llm_seconds: float = Field(default=120, gt=0, le=3600)
     redis_url: SecretStr | None = None
 
     @field_validator("id_range", mode="before")
