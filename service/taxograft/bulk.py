@@ -18,8 +18,8 @@ import pyarrow.parquet
 
 from taxograft.engine import Engine
 from taxograft.errors import InputError, SettingsError
-from taxograft.formats.grids import guard
 from taxograft.formats.records import tidy
+from taxograft.rows import Row, inert
 from taxograft.settings import Settings
 from taxograft.store.backup import back_up
 from taxograft.store.database import SQLITE_FILE
@@ -44,17 +44,16 @@ class Job:
     """`rows` makes rows of `columns` for a block of concepts."""
 
     columns: Sequence[str]
-    rows: Callable[[Engine, Sequence[Concept]], Iterable[Sequence[object]]]
+    rows: Callable[[Engine, Sequence[Concept]], Iterable[Row]]
 
     @property
     def schema(self) -> pa.Schema:
         return pa.schema([(column, NUMBERS.get(column, pa.string())) for column in self.columns])
 
-    def table(self, engine: Engine, block: pa.Table, inert: bool) -> pa.Table:
-        """`inert` keeps a spreadsheet from running a cell as a formula."""
+    def table(self, engine: Engine, block: pa.Table, for_csv: bool) -> pa.Table:
         rows = self.rows(engine, [Concept(**row) for row in block.to_pylist()])
-        if inert:
-            rows = ([guard(cell) if isinstance(cell, str) else cell for cell in row] for row in rows)
+        if for_csv:
+            rows = ([inert(cell) for cell in row] for row in rows)
         return pa.Table.from_pylist([dict(zip(self.columns, row, strict=True)) for row in rows], self.schema)
 
 
@@ -127,7 +126,9 @@ def _connected(address: str | None) -> Iterator[None]:
         ray.shutdown()
 
 
-def _distribute(engine: Engine, job: Job, blocks: list[pa.Table], cluster: Cluster, inert: bool) -> Iterator[pa.Table]:
+def _distribute(
+    engine: Engine, job: Job, blocks: list[pa.Table], cluster: Cluster, for_csv: bool
+) -> Iterator[pa.Table]:
     import ray.data
 
     resource = "GPU" if cluster.gpus else "CPU"
@@ -141,7 +142,7 @@ def _distribute(engine: Engine, job: Job, blocks: list[pa.Table], cluster: Clust
     settings = {"encoder": engine.workspace.settings.encoder, "device": "cuda" if cluster.gpus else "cpu"}
     results = ray.data.from_arrow(blocks).map_batches(
         _Worker,
-        fn_constructor_args=(job, ray.put(_packed(engine)), settings, inert),
+        fn_constructor_args=(job, ray.put(_packed(engine)), settings, for_csv),
         batch_size=None,
         batch_format="pyarrow",
         compute=ray.data.ActorPoolStrategy(size=workers),
@@ -157,7 +158,7 @@ def _distribute(engine: Engine, job: Job, blocks: list[pa.Table], cluster: Clust
 def _packed(engine: Engine) -> dict[Path, bytes]:
     """A data folder for the workers: the store as it is now, and the derived files."""
     workspace = engine.workspace
-    derived = workspace.cache.glob("*/[!.]*")
+    derived = filter(Path.is_file, workspace.cache.rglob("[!.]*"))
     files = {file.relative_to(workspace.folder): file.read_bytes() for file in derived}
     with TemporaryDirectory() as folder:
         back_up(workspace.database, store := Path(folder) / SQLITE_FILE)
@@ -165,10 +166,10 @@ def _packed(engine: Engine) -> dict[Path, bytes]:
 
 
 class _Worker:
-    def __init__(self, job: Job, files: Any, settings: dict[str, Any], inert: bool) -> None:
+    def __init__(self, job: Job, files: Any, settings: dict[str, Any], for_csv: bool) -> None:
         import ray
 
-        self._job, self._inert = job, inert
+        self._job, self._for_csv = job, for_csv
         # Ray kills its workers, which could then clean up nothing, and loaded models need their files no more.
         with TemporaryDirectory() as folder:
             for file, data in ray.get(files).items():
@@ -177,4 +178,4 @@ class _Worker:
             self._engine.refresh()
 
     def __call__(self, block: pa.Table) -> pa.Table:
-        return self._job.table(self._engine, block, self._inert)
+        return self._job.table(self._engine, block, self._for_csv)

@@ -4,6 +4,7 @@ import subprocess
 import sys
 from dataclasses import replace
 
+import numpy as np
 import pytest
 import torch
 
@@ -69,6 +70,19 @@ def test_a_better_model_replaces_a_bad_one_and_survives_saving(groceries, vector
     queries = [Concept("Kefir"), Concept("please click here")]
     assert after.bundle.hierarchy is not None
     assert (after.place(queries, 5), after.screen(queries)) == (before.place(queries, 5), before.screen(queries))
+
+
+def test_a_fine_tuned_encoder_is_served_from_its_bundle_and_outdates_older_caches(groceries, tmp_path):
+    taxonomy, cache = groceries.taxonomy, tmp_path / "cache"
+    trainer = Trainer(taxonomy, replace(BRIEF, tuning_tokens=2000), cache, "cpu", silent)
+    replace(trainer.train_placement(groceries.bundle), width=384).save(tmp_path / "model")
+    runtime = Runtime(Bundle.load(tmp_path / "model"), taxonomy, cache=cache)
+    likeness = (runtime.atlas.texts.vectors * runtime.atlas.names.vectors).sum(1)
+    assert 0.5 < np.median(likeness) < 0.99
+    assert runtime.place([Concept("Grapefruit Juice")], 1)[0][0].parent == taxonomy.rows["juice"]
+    (cache / "tuned/older").mkdir()
+    runtime.reader.drop_other_tunings(cache)
+    assert list((cache / "tuned").iterdir()) == [runtime.reader.text_cache.folder]
 
 
 @pytest.mark.parametrize("trained", [True, False])

@@ -11,6 +11,7 @@ import pyarrow as pa
 import pyarrow.parquet
 
 from taxograft import bulk
+from taxograft_models.durable import replace_file
 
 # Small blocks, so that a short input is spread over both workers.
 BULK = "import taxograft.bulk, taxograft.cli; taxograft.bulk.BLOCK_CONCEPTS = 8; taxograft.cli.main()"
@@ -35,6 +36,7 @@ def table_of(file):
 
 
 def test_bulk_results_equal_the_single_process_ones(command, data, candidates, tmp_path):
+    replace_file(data / "cache/tuned/earlier/encoder.onnx", b"")  # A fine-tuned model nests its cache.
     options = ["--data", data, "--screen", "--threshold", "0", "-k", "3"]
     command("expand", f"{candidates}.csv", "-o", tmp_path / "single.csv", *options)
     arguments = ["bulk", "expand", f"{candidates}.parquet", "-o", tmp_path / "bulk.csv", "--workers", "2", *options]
@@ -47,8 +49,8 @@ def test_bulk_results_equal_the_single_process_ones(command, data, candidates, t
 def test_csv_becomes_typed_parquet(command, data, engine, candidates, tmp_path, monkeypatch):
     """Without the cost of a second Ray: the job runs on this engine."""
 
-    def distribute(engine, job, blocks, cluster, inert):
-        return [job.table(engine, block, inert) for block in blocks]
+    def distribute(engine, job, blocks, cluster, for_csv):
+        return [job.table(engine, block, for_csv) for block in blocks]
 
     monkeypatch.setattr(bulk, "_connected", nullcontext)
     monkeypatch.setattr(bulk, "_distribute", distribute)

@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING, Annotated, Any, Literal
 
 import typer
 
-from taxograft import limits
+from taxograft import limits, rows
 from taxograft.cli import streams
 from taxograft.cli.options import DATA, Data, open_engine
 from taxograft.cli.review import Encoding
@@ -43,21 +43,21 @@ def bulk(
     from taxograft.bulk import Cluster, Job, read_parquet, run
 
     if work == "enter":
-        job = Job(streams.VERDICT_COLUMNS, partial(_verdicts, threshold=threshold))
+        job = Job(rows.VERDICT_COLUMNS, partial(_verdicts, threshold=threshold))
     else:
-        job = Job(streams.POSITION_COLUMNS, partial(_positions, k=k, within=within, screen=screen, threshold=threshold))
+        job = Job(rows.POSITION_COLUMNS, partial(_positions, k=k, within=within, screen=screen, threshold=threshold))
     is_parquet = file.is_dir() or file.suffix.lower() == ".parquet"
     if is_parquet and output.resolve() == file.resolve():
         raise InputError(f"{output} is both the input and the output. Write to another file.")
-    source = nullcontext(read_parquet(file)) if is_parquet else streams._candidates(file, output, encoding)
+    source = nullcontext(read_parquet(file)) if is_parquet else streams.open_candidates(file, output, encoding)
     with open_engine(data) as engine, source as concepts, progress_bars() as progress:
         count = run(engine, job, concepts, output, Cluster(address, workers, gpus), progress)
     say(f"Wrote the results for {count:,} concepts to {output}.", aside=True)
 
 
-def _verdicts(engine: Engine, concepts: Sequence[Concept], **options: Any) -> Iterable[streams.Row]:
-    return (row for verdict in engine.enter(concepts, **options) for row in streams._verdict_rows(verdict))
+def _verdicts(engine: Engine, concepts: Sequence[Concept], **options: Any) -> Iterable[rows.Row]:
+    return (row for verdict in engine.enter(concepts, **options) for row in rows.verdict_rows(verdict))
 
 
-def _positions(engine: Engine, concepts: Sequence[Concept], **options: Any) -> Iterable[streams.Row]:
-    return (row for placement in engine.expand(concepts, **options) for row in streams._position_rows(placement))
+def _positions(engine: Engine, concepts: Sequence[Concept], **options: Any) -> Iterable[rows.Row]:
+    return (row for placement in engine.expand(concepts, **options) for row in rows.position_rows(placement))

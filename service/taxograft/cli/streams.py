@@ -20,15 +20,13 @@ from taxograft.cli.review import DryRun, Encoding, commit_confident
 from taxograft.cli.terminal import bar, progress_bars
 from taxograft.errors import InputError
 from taxograft.formats import read_candidates
-from taxograft.formats.grids import guard
 from taxograft.review.limits import SHEET_POSITIONS
+from taxograft.rows import POSITION_COLUMNS, VERDICT_COLUMNS, Row, inert, position_rows, verdict_rows
 from taxograft_models.taxonomy import Concept
 
 if TYPE_CHECKING:
     from taxograft.engine import Engine
-    from taxograft.results import Placement, Ref, Verdict
-
-type Row = Sequence[str | float | None]
+    from taxograft.results import Placement
 
 File = Annotated[Path, typer.Argument(metavar="FILE", help="Candidates: lines, a table or JSON. - is standard input.")]
 Format = Annotated[
@@ -39,9 +37,6 @@ _K_HELP = f"Positions each. Default: {limits.DEFAULT_K}, or {SHEET_POSITIONS} in
 Positions = Annotated[int | None, typer.Option("--k", "-k", min=1, max=limits.MAX_K, help=_K_HELP)]
 _COMMIT_HELP = "Screen, commit from this probability, and write the rest to a review sheet: -o, or FILE-review.xlsx."
 CommitAbove = Annotated[float | None, typer.Option(metavar="P", min=0, max=1, help=_COMMIT_HELP)]
-
-VERDICT_COLUMNS = ("name", "verdict", "probability", "reason", "existing_id", "existing_name")
-POSITION_COLUMNS = ("name", "rank", "probability", "parent_id", "parent_name", "child_id", "child_name", "path", "note")
 
 
 @dataclass(frozen=True)
@@ -61,8 +56,8 @@ def enter(
     encoding: Encoding = None,
 ) -> None:
     """Screen candidates: accept, reject or duplicate."""
-    with open_engine(data) as engine, _candidates(file, output, encoding) as candidates:
-        table = Table(VERDICT_COLUMNS, _verdict_rows)
+    with open_engine(data) as engine, open_candidates(file, output, encoding) as candidates:
+        table = Table(VERDICT_COLUMNS, verdict_rows)
         _stream(engine, candidates, output, format, table, lambda batch: engine.enter(batch, threshold=threshold))
 
 
@@ -85,7 +80,7 @@ def expand(
         raise InputError("--dry-run needs --commit-above. Without that, expand changes nothing anyway.")
     if commit_above is not None and format:
         raise InputError("--format does not go with --commit-above. Name the sheet with -o, as .xlsx or .csv.")
-    with open_engine(data) as engine, _candidates(file, output, encoding) as candidates:
+    with open_engine(data) as engine, open_candidates(file, output, encoding) as candidates:
         if commit_above is not None:
             from taxograft.placement import Enter, Expand
 
@@ -98,11 +93,11 @@ def expand(
             most = k or limits.DEFAULT_K
             return engine.expand(batch, k=most, within=within, screen=screen, threshold=threshold, reasons=reasons)
 
-        _stream(engine, candidates, output, format, Table(POSITION_COLUMNS, _position_rows), place)
+        _stream(engine, candidates, output, format, Table(POSITION_COLUMNS, position_rows), place)
 
 
 @contextmanager
-def _candidates(file: Path, output: Path | None, encoding: str | None) -> Iterator[Iterator[Concept]]:
+def open_candidates(file: Path, output: Path | None, encoding: str | None) -> Iterator[Iterator[Concept]]:
     if output and output.exists() and file.exists() and output.samefile(file):
         raise InputError(f"{output} is both the input and the output. Write to another file.")
     with nullcontext(sys.stdin.buffer) if str(file) == "-" else file.open("rb") as source:
@@ -141,26 +136,5 @@ def _stream[T](
 
 def _csv(rows: Iterable[Row]) -> bytes:
     text = io.StringIO()
-    csv.writer(text).writerows(map(_inert, row) for row in rows)
+    csv.writer(text).writerows(map(inert, row) for row in rows)
     return text.getvalue().encode()
-
-
-def _inert(cell: str | float | None) -> str | float | None:
-    return guard(cell) if isinstance(cell, str) else cell
-
-
-def _cells(ref: Ref | None) -> Row:
-    return (ref.id, ref.name) if ref else (None, None)
-
-
-def _verdict_rows(verdict: Verdict) -> list[Row]:
-    return [(verdict.name, verdict.verdict, round(verdict.probability, 4), verdict.reason, *_cells(verdict.existing))]
-
-
-def _position_rows(placement: Placement) -> Iterator[Row]:
-    if (verdict := placement.screening) and not placement.positions:
-        yield placement.name, *[None] * (len(POSITION_COLUMNS) - 2), f"{verdict.verdict}: {verdict.reason}"
-    for rank, position in enumerate(placement.positions, 1):
-        ends = (*_cells(position.parent), *_cells(position.child))
-        note = "; ".join(f"{reason.kind}: {reason.concept.name}" for reason in position.reasons or ())
-        yield placement.name, rank, round(position.probability, 4), *ends, " > ".join(position.path), note
