@@ -45,6 +45,8 @@ class Bundle:
     @classmethod
     def starter(cls, taxonomy: Taxonomy, encoder: str | None = None) -> Bundle:
         """The shipped scorer, which reads only evidence and so serves any taxonomy and encoder."""
+        if encoder and Path(encoder).is_dir():
+            encoder = str(Path(encoder).resolve())  # A saved bundle is loaded from any working folder.
         return cls(encoder or encoder_for(taxonomy), cls.load(STARTER).scorer)
 
     def save(self, folder: Path) -> None:

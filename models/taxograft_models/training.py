@@ -55,9 +55,9 @@ def train(
     torch.manual_seed(0)
     taxonomy = Taxonomy(taxonomy)  # without the rows of removed concepts
     starter = Bundle.starter(taxonomy, encoder)
-    current = current or starter
-    if cache:
+    if cache and current:
         Reader(Encoder(current.encoder, device), current.tuned, cache).drop_other_tunings(cache)
+    current = current or starter
     trainer = Trainer(taxonomy, recipe, cache, device, progress)
     if taxonomy.edge_count < FEWEST_EDGES:
         return Training(trainer.complete(starter), None, None, better=True)

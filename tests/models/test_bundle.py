@@ -44,3 +44,9 @@ def test_a_later_format_is_refused_by_number(folder):
 )
 def test_the_encoder_follows_the_language(names, encoder):
     assert encoder_for(Taxonomy(Entry(name, Concept(name)) for name in names.split(", "))) == encoder
+
+
+def test_an_encoder_folder_is_remembered_by_its_whole_path(tmp_path, monkeypatch):
+    (tmp_path / "mine").mkdir()
+    monkeypatch.chdir(tmp_path)
+    assert Bundle.starter(Taxonomy(), "mine").encoder == str(tmp_path.resolve() / "mine")
